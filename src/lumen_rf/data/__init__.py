@@ -1,0 +1,1 @@
+"""Labelled recordings: catalogues, the feature cache, splits and sampling."""

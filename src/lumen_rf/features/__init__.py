@@ -1,0 +1,1 @@
+"""The front end: blocks of samples become segments, and segments become features."""

@@ -1,0 +1,1 @@
+"""The live sensor: from a radio to events."""

@@ -1,0 +1,1 @@
+"""The model file, and the way from features to verdicts."""

@@ -1,0 +1,1 @@
+"""The networks and their training. This is the only package that needs PyTorch."""
