@@ -1,0 +1,85 @@
+"""The receiver's own noise floor, found anew in each segment so that gain does not matter.
+
+A percentile of the segment would rise with a wide link that never pauses. So time and frequency are used
+in turn: what never goes away in a band is its *steady* level, and the part of that which has a receiver's
+shape (symmetric, flat in the middle, falling gently to the edges) is the *noise*.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lumen_rf.compiled import compiled
+
+_STEADY_LOOKS = 48
+"""Rows are averaged until noise varies by about 15 %, before the quiet ones are picked."""
+_DYNAMIC_RANGE = 1e5
+"""Without noise, as when most samples are exactly 0, the floor is put this far under the mean power."""
+_ROLL_OFF_SHARE = 0.2
+"""The share of the band, at each edge, in which a receiver's filter may fall."""
+_CLIFF = 10 ** (4.5 / 10)
+"""A rise of this much within 2.3 % of the band is a transmitter's edge: receivers' filters are gentler."""
+
+
+@compiled
+def steady_level(cells: NDArray, looks: float) -> NDArray:
+    """Each band's mean over the times when no burst is in it. `looks` is that of one cell."""
+    rows, bands = cells.shape
+    group = max(1, min(rows // 4, int(_STEADY_LOOKS / looks + 0.5)))
+    blocks = np.zeros((rows // group, bands), np.float32)
+    level = np.full(bands, np.inf, np.float32)
+    mean = np.zeros(bands, np.float32)
+    for index in range(len(blocks)):
+        block = blocks[index]
+        for row in range(index * group, (index + 1) * group):
+            cell = cells[row]
+            for band in range(bands):
+                block[band] += cell[band]
+        for band in range(bands):
+            level[band] = block[band] if block[band] < level[band] else level[band]
+            mean[band] += block[band]
+    reach = np.float32(1 + 3 / np.sqrt(group * looks))
+    for _ in range(3):  # Climb from the quietest block to the mean of those that are like it.
+        total, count = np.zeros(bands, np.float32), np.zeros(bands, np.float32)
+        for block in blocks:
+            for band in range(bands):
+                quiet = np.float32(block[band] <= reach * level[band])
+                total[band] += quiet * block[band]
+                count[band] += quiet
+        level = total / count
+    least = max(mean.mean() / len(blocks) / _DYNAMIC_RANGE, 1e-30)
+    return np.maximum(level, np.float32(least)) / np.float32(group)
+
+
+@compiled
+def receiver_noise(steady: NDArray) -> NDArray:
+    """The noise under a steady level, without its spurs and continuous links."""
+    bands = len(steady)
+    half = np.empty(bands // 2, np.float32)  # From the edge inwards, the quieter of the two sides.
+    for band in range(len(half)):
+        first, stop = max(0, band - min(band, 2)), band + min(band, 2) + 1
+        half[band] = min(_median(steady[first:stop]), _median(steady[::-1][first:stop]))
+    edge = int(_ROLL_OFF_SHARE * bands)
+    middle = _median(half[edge:])
+    plateau = min(middle, 1.1 * half[edge:].min() if middle > 2 * half[edge:].min() else middle)
+    step = max(3, round(0.023 * bands))
+    for band in range(edge):
+        if half[band + step] > _CLIFF * half[band]:
+            plateau = min(plateau, half[band])
+            break
+    noise = np.full(bands, plateau, np.float32)
+    for band in range(edge - 1, -1, -1):
+        noise[band] = noise[bands - 1 - band] = min(half[band], plateau)
+    return noise
+
+
+@compiled
+def _median(values: NDArray) -> float:
+    """By counting, which for a handful of values is quicker than sorting a copy."""
+    for value in values:
+        below, equal = 0, 0
+        for other in values:
+            below += other < value
+            equal += other == value
+        if below <= len(values) // 2 < below + equal:
+            return float(value)
+    return np.nan

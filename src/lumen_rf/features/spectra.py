@@ -1,0 +1,153 @@
+"""Power spectra of one segment: the only pass over its samples, and so the cost of the whole sensor."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lumen_rf.compiled import compiled
+from lumen_rf.features import fftw
+from lumen_rf.sources.base import zero_and_full_scale
+
+_CLIPPING_STRIDE = 16
+"""Clipping is counted in every sixteenth frame."""
+
+
+@dataclass(frozen=True)
+class Framing:
+    """How a segment is cut into FFT frames, and how their power is pooled into rows and bands."""
+
+    fft_size: int
+    bins_per_band: int
+    rows: int
+    tapered: bool
+    """Hann-windowed frames spread over every sample, or else the paper's plain frames laid end to end."""
+
+
+@dataclass(frozen=True)
+class Spectra:
+    """Periodograms with a 1/N scale and DC in the middle. Their mean over frequency is the signal's power."""
+
+    mean: NDArray[np.float32]
+    """Each FFT bin, over the whole segment."""
+    cells: NDArray[np.float32]
+    """Rows of time by bands of frequency."""
+    clipped: float
+    """The share of I and Q values at full scale."""
+
+
+def measure(samples: NDArray, scale: float, framing: Framing) -> Spectra:
+    """Transform (n, 2) samples of any type frame by frame, so that the work stays in the CPU's cache."""
+    size = framing.fft_size
+    zero, full_scale = zero_and_full_scale(samples.dtype)
+    if len(samples) < size:
+        scale *= (size / len(samples)) ** 0.5
+        samples = np.pad(samples - np.float32(zero), ((0, size - len(samples)), (0, 0))).astype(np.float32)
+        zero = 0.0
+    starts, row_ends = _frames(len(samples), framing)
+    values = samples.reshape(-1)
+    values.flags.writeable = False  # One compiled loop then serves arrays and read-only mapped files.
+    mean = np.zeros(size, np.float32)
+    cells = np.empty((len(row_ends), size // framing.bins_per_band), np.float32)
+    clipped = _transform(
+        fftw.execute,
+        fftw.plan(size),
+        values,
+        np.float32(zero),
+        np.float32(0.99 * full_scale),
+        _weights(size, framing.tapered, scale / full_scale),
+        starts,
+        row_ends,
+        (fftw.buffer(size), fftw.buffer(size), fftw.buffer(size)),
+        mean,
+        cells,
+    )
+    return Spectra(mean, cells, clipped)
+
+
+def looks(samples: int, framing: Framing, rows: int = 1, bands: int = 1) -> float:
+    """How many independent power values noise puts in a patch of cells: its relative variance is 1 / looks."""
+    frames = rows * samples / framing.fft_size / framing.rows
+    bins: float = bands * framing.bins_per_band
+    if framing.tapered:  # Neighbouring Hann bins are correlated, at 4/9 and 1/36 in power.
+        bins = bins**2 / (bins + 2 * (4 / 9 + 1 / 36) * (bins - 1))
+    return max(1.0, frames) * bins
+
+
+@lru_cache(maxsize=64)
+def _frames(samples: int, framing: Framing) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+    """Where each frame starts, and the frame before which each row ends."""
+    size, rows = framing.fft_size, framing.rows
+    if framing.tapered:
+        count = -(-samples // size)
+        if count < 8 * rows:  # With few frames to a row, overlap them so that all rows are equally noisy.
+            count = -(-count // rows) * rows
+        starts = np.linspace(0, samples - size, count).astype(np.int64)
+    else:
+        starts = np.arange(samples // size) * size
+        rows = min(rows, len(starts))
+    return starts, np.arange(1, rows + 1) * len(starts) // rows
+
+
+@lru_cache(maxsize=64)
+def _weights(size: int, tapered: bool, gain: float) -> NDArray[np.float32]:
+    """Window, scale and 1/N in one factor for each I and Q. Alternating signs move DC to the middle."""
+    window = np.hanning(size + 1)[:-1] if tapered else np.ones(size)
+    window *= gain / np.sqrt(np.sum(window**2))
+    window[1::2] *= -1
+    return np.repeat(window, 2).astype(np.float32)
+
+
+@compiled
+def _transform(
+    execute: Any,
+    plan: int,
+    values: NDArray,
+    zero: np.float32,
+    limit: np.float32,
+    weights: NDArray,
+    starts: NDArray,
+    row_ends: NDArray,
+    buffers: tuple[NDArray, NDArray, NDArray],
+    mean: NDArray,
+    cells: NDArray,
+) -> float:
+    before, after, squares = buffers
+    length = len(weights)
+    clipped, counted, first = 0, 0, 0
+    for row in range(len(row_ends)):
+        squares[:] = 0
+        for frame in range(first, row_ends[row]):
+            native = values[2 * starts[frame] : 2 * starts[frame] + length]
+            for i in range(length):
+                before[i] = (np.float32(native[i]) - zero) * weights[i]
+            execute(plan, before.ctypes.data, after.ctypes.data)
+            for i in range(length):
+                squares[i] += after[i] * after[i]
+            if frame % _CLIPPING_STRIDE == 0:
+                counted += length
+                for i in range(length):
+                    clipped += abs(np.float32(native[i]) - zero) >= limit
+        _pool(squares, after, row_ends[row] - first, mean, cells[row])
+        first = row_ends[row]
+    mean /= np.float32(first)
+    return clipped / counted
+
+
+@compiled
+def _pool(squares: NDArray, power: NDArray, frames: int, total: NDArray, bands: NDArray) -> None:
+    """Add one row's squared I and Q to the total, and halve them down to bands."""
+    for i in range(len(total)):
+        power[i] = squares[2 * i] + squares[2 * i + 1]
+        total[i] += power[i]
+    count = len(total)
+    while count > len(bands):
+        count //= 2
+        for i in range(count):
+            squares[i] = power[2 * i] + power[2 * i + 1]
+        power, squares = squares, power
+    share = np.float32(len(bands) / (len(total) * frames))
+    for i in range(len(bands)):
+        bands[i] = power[i] * share
