@@ -1,0 +1,72 @@
+"""What the files of public drone data sets do not say about themselves, known from their names."""
+
+import re
+from pathlib import Path
+from xml.etree import ElementTree
+
+from lumen_rf.errors import LumenError
+from lumen_rf.sources.base import SourceOptions
+from lumen_rf.units import parse_hz
+
+DRONEDETECT_FOLDER = re.compile(r"(?P<drone>[A-Z0-9]{3})_(?P<state>ON|HO|FY)")
+DRONEDETECT_FILE = re.compile(r"[A-Z0-9]{3}_\d{4}_\d{2}\.dat")
+RFUAV_FILE = re.compile(r"(?P<pack>pack\d+)(?:_[\d.]+-[\d.]+s)?\.iq")
+DRONERFA_FILE = re.compile(r"(?P<code>T[01]{4,5})(?:_(?P<distance>D[01]{2}))?_S[01]{4}\.mat")
+DRONERFB_FILE = re.compile(
+    r"(?P<capture>(?P<drone>[A-Z]\d+)_(?P<sight>IN|OUT)_S\d+|background)_slice_\d+\.mat"
+)
+
+MAX_XML_BYTES = 1 << 20
+
+_UNUSABLE = {
+    re.compile(r"[01]{5}[LH]_\d+\.csv"): (
+        "belongs to the DroneRF data set, which holds real-valued amplitudes as text, not IQ samples"
+    ),
+    re.compile(r"IQdata_sample\d+_target\d+_snr-?\d+\.pt|dataset\.pt"): (
+        "belongs to the Noisy Drone RF data set: its files are pickles, which are not safe to load, "
+        "hold 75 ms at most, and name no recording, so no split of them is free of leakage"
+    ),
+}
+
+
+def refuse_unusable(path: Path) -> None:
+    """Say why, if the file belongs to a public data set that cannot be used."""
+    for pattern, reason in _UNUSABLE.items():
+        if pattern.fullmatch(path.name):
+            raise LumenError(f"{path}: {reason}")
+
+
+def is_dronedetect(path: Path) -> bool:
+    folder = path.absolute().parent.name
+    return bool(DRONEDETECT_FILE.fullmatch(path.name) and DRONEDETECT_FOLDER.fullmatch(folder))
+
+
+def companions(path: Path) -> list[Path]:
+    """The XML file that describes an RFUAV pack, if this is a piece of one."""
+    match = RFUAV_FILE.fullmatch(path.name)
+    xml = match and path.with_name(f"{match['pack']}.xml")
+    return [xml] if xml and xml.is_file() else []
+
+
+def raw_options(path: Path) -> SourceOptions:
+    """Sample type, rate and frequency, for a headerless file of a known set."""
+    if is_dronedetect(path):
+        return SourceOptions("cf32", 60e6, 2437.5e6)
+    for xml in companions(path):
+        fields = rfuav_fields(xml)
+        try:
+            return SourceOptions("cf32", parse_hz(fields["SampleRate"]), parse_hz(fields["CenterFrequency"]))
+        except KeyError as error:
+            raise LumenError(f"{xml}: has no {error.args[0]}") from error
+        except LumenError as error:
+            raise LumenError(f"{xml}: {error}") from error
+    return SourceOptions()
+
+
+def rfuav_fields(xml: Path) -> dict[str, str]:
+    if xml.stat().st_size > MAX_XML_BYTES:
+        raise LumenError(f"{xml}: is over {MAX_XML_BYTES >> 20} MiB, too large to describe a pack")
+    try:
+        return {element.tag: (element.text or "").strip() for element in ElementTree.parse(xml).iter()}
+    except (ElementTree.ParseError, ValueError, LookupError) as error:
+        raise LumenError(f"{xml}: is damaged ({error})") from error
