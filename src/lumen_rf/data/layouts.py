@@ -1,64 +1,91 @@
-"""Labels and sessions of the public drone data sets, from their folders as downloaded."""
+"""Labels and sessions of the public drone data sets, from their folders as downloaded.
 
-from collections.abc import Callable
+Where it is not known whether two files are independent, they share a session.
+"""
+
+import logging
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
 from lumen_rf.data.entry import BACKGROUND, Entry
+from lumen_rf.errors import LumenError
 from lumen_rf.sources import public_sets
 from lumen_rf.sources.base import SourceOptions
+
+log = logging.getLogger(__name__)
+
+Layout = Callable[[list[Path]], Iterator[tuple[Path, Entry]]]
 
 _DRONEDETECT_STATES = {"ON": "on", "HO": "hovering", "FY": "flying"}
 
 
-def _dronedetect(path: Path) -> list[Entry]:
-    """The files of one folder were recorded one after another."""
-    match = public_sets.DRONEDETECT_FOLDER.fullmatch(path.absolute().parent.name)
-    if not match or not public_sets.is_dronedetect(path):
-        return []
-    session = f"DroneDetect/{path.absolute().parent.parent.name}/{match[0]}"
-    return [Entry(str(path), match["drone"], session, state=_DRONEDETECT_STATES[match["state"]])]
+def _dronedetect(paths: list[Path]) -> Iterator[tuple[Path, Entry]]:
+    """A folder holds one drone in one state under one kind of interference. File prefixes are unreliable."""
+    for path in filter(public_sets.is_dronedetect, paths):
+        folder = path.absolute().parent
+        drone, state = folder.name.split("_")
+        yield (
+            path,
+            Entry(str(path), drone, f"{folder.parent.name}/{folder.name}", state=_DRONEDETECT_STATES[state]),
+        )
 
 
-def _rfuav(path: Path) -> list[Entry]:
+def _rfuav(paths: list[Path]) -> Iterator[tuple[Path, Entry]]:
     """A pack is one capture, cut into seconds."""
-    match = public_sets.RFUAV_FILE.fullmatch(path.name)
-    if not match:
-        return []
-    folder = path.absolute().parent
-    folders = [folder.parent.name, folder.name] if folder.name.startswith("VTSBW") else [folder.name]
-    return [Entry(str(path), folders[0], "/".join(["RFUAV", *folders, match["pack"]]))]
+    for path in paths:
+        if pack := public_sets.rfuav_pack(path):
+            folder = path.absolute().parent
+            folders = [folder.parent.name, folder.name] if folder.name.startswith("VTSBW") else [folder.name]
+            yield path, Entry(str(path), folders[0], "/".join([*folders, pack]))
 
 
-def _dronerfa(path: Path) -> list[Entry]:
-    """The two receivers of a file ran together."""
-    match = public_sets.DRONERFA_FILE.fullmatch(path.name)
-    if not match:
-        return []
-    label = BACKGROUND if match["code"] == "T0000" else match["code"]
-    return [Entry(f"{path}#{receiver}", label, f"DroneRFa/{path.stem}") for receiver in ("RF0", "RF1")]
+def _dronerfa(paths: list[Path]) -> Iterator[tuple[Path, Entry]]:
+    """A drone is heard by one receiver, which is the one that opens by default. Background fills both."""
+    for path in paths:
+        if match := public_sets.DRONERFA_FILE.fullmatch(path.name):
+            if match["code"] != "T0000":
+                yield path, Entry(str(path), match["code"], match["flight"])
+            else:
+                yield from (
+                    (path, Entry(f"{path}#{rf}", BACKGROUND, match["flight"])) for rf in ("RF0", "RF1")
+                )
 
 
-def _dronerfb(path: Path) -> list[Entry]:
-    """The slices of one capture are one session."""
-    match = public_sets.DRONERFB_FILE.fullmatch(path.name)
-    if not match:
-        return []
-    return [Entry(str(path), match["drone"] or BACKGROUND, f"DroneRFb-DIR/{match['capture']}")]
+def _dronerfb(paths: list[Path]) -> Iterator[tuple[Path, Entry]]:
+    """The class is the model, not the airframe. The set's own split is not used: it divides captures."""
+    originals: dict[Path, dict[str, str]] = {}
+    for path in paths:
+        name = path.name
+        if listing := public_sets.dronerfb_listing(path):
+            if listing not in originals:
+                lines = listing.read_text("utf-8-sig", "replace").splitlines()
+                originals[listing] = {words[1]: words[0] for words in map(str.split, lines) if len(words) > 1}
+            name = originals[listing].get(path.stem, "")
+            if not public_sets.DRONERFB_FILE.fullmatch(name):
+                raise LumenError(f"{listing}: does not say which drone {path.name} holds")
+        if match := public_sets.DRONERFB_FILE.fullmatch(name):
+            yield path, Entry(str(path), match["model"] or BACKGROUND, match["capture"])
 
 
-LAYOUTS: tuple[Callable[[Path], list[Entry]], ...] = (_dronedetect, _rfuav, _dronerfa, _dronerfb)
+LAYOUTS: dict[str, Layout] = {
+    "DroneDetect": _dronedetect,
+    "RFUAV": _rfuav,
+    "DroneRFa": _dronerfa,
+    "DroneRFb-DIR": _dronerfb,
+}
 
 
 def public_entries(paths: list[Path], options: SourceOptions) -> tuple[list[Entry], list[Path]]:
     """Entries for the files of public sets, and the files that belong to none."""
-    entries, others = [], []
-    for path in paths:
-        found = [replace(entry, options=options) for layout in LAYOUTS for entry in layout(path)]
-        entries += found
-        if not found:
-            others.append(path)
-    return entries, others
+    entries = []
+    for name, layout in LAYOUTS.items():
+        if found := list(layout(paths)):
+            known = {path for path, _ in found}
+            log.info("Reading %d file(s) in the layout of %s", len(known), name)
+            entries += [replace(e, session=f"{name}/{e.session}", options=options) for _, e in found]
+            paths = [path for path in paths if path not in known]
+    return entries, paths
 
 
 def refuse_unusable_set(folder: Path) -> None:

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from lumen_rf.errors import LumenError, require_extra
 from lumen_rf.sources.base import SourceOptions
 from lumen_rf.sources.formats import describe, merge_options, options_from_name
-from lumen_rf.sources.public_sets import DRONERFA_FILE, DRONERFB_FILE
+from lumen_rf.sources.public_sets import DRONERFA_FILE, DRONERFB_FILE, dronerfb_listing
 from lumen_rf.sources.stored import Reader, Run, StoredSource
 
 DRONERFA_RUN_SAMPLES = 10_000_000
@@ -75,14 +75,13 @@ class MatlabSource(StoredSource):
 
 
 def open_mat(name: str, path: Path, part: str | None, options: SourceOptions) -> MatlabSource:
-    """`part` picks DroneRFa's receiver: RF0, the default, or RF1."""
+    """`part` picks a receiver, RF0 or RF1. DroneRFa's file names say which of them hears the drone."""
     if match := DRONERFA_FILE.fullmatch(path.name):
         centers_hz = (915e6, 2440e6) if match["code"] in _DRONERFA_915_MHZ else (2440e6, 5800e6)
-        if part not in (None, "RF0", "RF1"):
-            raise LumenError(f"{name}: DroneRFa's receivers are RF0 and RF1")
+        part = part or f"RF{match['band']}"
         known = SourceOptions(None, 100e6, centers_hz[part == "RF1"])
-        receiver = _Receiver(f"{part or 'RF0'}_", known, DRONERFA_RUN_SAMPLES)
-    elif DRONERFB_FILE.fullmatch(path.name):
+        receiver = _Receiver(f"{part}_", known, DRONERFA_RUN_SAMPLES)
+    elif DRONERFB_FILE.fullmatch(path.name) or dronerfb_listing(path):
         receiver = _Receiver("", SourceOptions(None, 80e6, 2440e6))
     else:
         receiver = _Receiver(f"{part}_" if part else "", options_from_name(path))

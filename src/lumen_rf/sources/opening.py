@@ -126,10 +126,14 @@ def sidecar_path(path: Path) -> Path:
 
 
 def _metadata_for(path: Path) -> Path | None:
-    """SigMF metadata beside a file of another name, whose `core:dataset` is that file."""
+    """The user's SigMF metadata beside a file of another name, whose `core:dataset` is that file.
+
+    What `annotate` wrote does not count: it would keep a mistyped flag alive.
+    """
     for meta in (sidecar_path(path), path.with_suffix(META)):
         with suppress(LumenError):
-            if meta.is_file() and find_pair(str(meta), meta).path == path:
+            stored = find_pair(str(meta), meta) if meta.is_file() else None
+            if stored and stored.path == path and not stored.metadata.core.is_sidecar:
                 return meta
     return None
 
@@ -165,10 +169,11 @@ def find_recordings(folder: str | Path, options: SourceOptions = NO_OPTIONS) -> 
         paths = {here / n for n in names if not is_stray(n) and _may_be_recording(n, options)}
         for meta in [path for path in paths if path.suffix == META]:
             paths.discard(meta.with_suffix(DATA))
-            if not meta.with_suffix(DATA).exists():
+            if meta.with_suffix("") in paths:  # A sidecar.
+                paths.discard(meta)
+            elif not meta.with_suffix(DATA).exists():
                 with suppress(LumenError):
-                    data = find_pair(str(meta), meta).path
-                    paths.discard(meta if meta == sidecar_path(data) and data in paths else data)
+                    paths.discard(find_pair(str(meta), meta).path)
         found += [path for path in paths if path.is_file() or not path.exists()]
     return sorted(found)
 

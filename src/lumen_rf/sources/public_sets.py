@@ -8,13 +8,13 @@ from lumen_rf.errors import LumenError
 from lumen_rf.sources.base import SourceOptions
 from lumen_rf.units import parse_hz
 
-DRONEDETECT_FOLDER = re.compile(r"(?P<drone>[A-Z0-9]{3})_(?P<state>ON|HO|FY)")
-DRONEDETECT_FILE = re.compile(r"[A-Z0-9]{3}_\d{4}_\d{2}\.dat")
-RFUAV_FILE = re.compile(r"(?P<pack>pack\d+)(?:_[\d.]+-[\d.]+s)?\.iq")
-DRONERFA_FILE = re.compile(r"(?P<code>T[01]{4,5})(?:_(?P<distance>D[01]{2}))?_S[01]{4}\.mat")
+_DRONEDETECT_FOLDER = re.compile(r"[A-Z0-9]{3}_(?:ON|HO|FY)")
+_DRONEDETECT_FILE = re.compile(r"[A-Z0-9]{3}_\d{4}_\d{2}\.dat")
+DRONERFA_FILE = re.compile(r"(?P<flight>(?P<code>T[01]{4,5})(?:_D[01]{2})?_S(?P<band>[01]))[01]{3}\.mat")
 DRONERFB_FILE = re.compile(
-    r"(?P<capture>(?P<drone>[A-Z]\d+)_(?P<sight>IN|OUT)_S\d+|background)_slice_\d+\.mat"
+    r"(?P<capture>(?P<model>[A-Z])\d+_(?:IN|OUT)(?:_S\d+)?|background(?:_\w+)?)_slice_\d+\.mat"
 )
+_RFUAV_FILE = re.compile(r"(?P<pack>.+)_[\d.]+-[\d.]+s\.iq|(?P<whole>pack\d+)\.iq")
 
 MAX_XML_BYTES = 1 << 20
 
@@ -38,13 +38,30 @@ def refuse_unusable(path: Path) -> None:
 
 def is_dronedetect(path: Path) -> bool:
     folder = path.absolute().parent.name
-    return bool(DRONEDETECT_FILE.fullmatch(path.name) and DRONEDETECT_FOLDER.fullmatch(folder))
+    return bool(_DRONEDETECT_FILE.fullmatch(path.name) and _DRONEDETECT_FOLDER.fullmatch(folder))
+
+
+def rfuav_pack(path: Path) -> str | None:
+    """The name of the RFUAV pack that this file is a piece of."""
+    match = _RFUAV_FILE.fullmatch(path.name)
+    pack = match and (match["pack"] or match["whole"])
+    return (
+        pack if pack and (re.fullmatch(r"pack\d+", pack) or path.with_name(f"{pack}.xml").is_file()) else None
+    )
+
+
+def dronerfb_listing(path: Path) -> Path | None:
+    """DroneRFb-DIR's test files are only numbered. A list beside their folder gives their first names."""
+    if path.suffix != ".mat" or not path.stem.isdecimal():
+        return None
+    folder = path.absolute().parent
+    listing = folder.parent / f"{folder.name}_labels.txt"
+    return listing if listing.is_file() else None
 
 
 def companions(path: Path) -> list[Path]:
     """The XML file that describes an RFUAV pack, if this is a piece of one."""
-    match = RFUAV_FILE.fullmatch(path.name)
-    xml = match and path.with_name(f"{match['pack']}.xml")
+    xml = path.with_name(f"{pack}.xml") if (pack := rfuav_pack(path)) else None
     return [xml] if xml and xml.is_file() else []
 
 
@@ -53,7 +70,7 @@ def raw_options(path: Path) -> SourceOptions:
     if is_dronedetect(path):
         return SourceOptions("cf32", 60e6, 2437.5e6)
     for xml in companions(path):
-        fields = rfuav_fields(xml)
+        fields = _rfuav_fields(xml)
         try:
             return SourceOptions("cf32", parse_hz(fields["SampleRate"]), parse_hz(fields["CenterFrequency"]))
         except KeyError as error:
@@ -63,7 +80,7 @@ def raw_options(path: Path) -> SourceOptions:
     return SourceOptions()
 
 
-def rfuav_fields(xml: Path) -> dict[str, str]:
+def _rfuav_fields(xml: Path) -> dict[str, str]:
     if xml.stat().st_size > MAX_XML_BYTES:
         raise LumenError(f"{xml}: is over {MAX_XML_BYTES >> 20} MiB, too large to describe a pack")
     try:

@@ -17,6 +17,8 @@ from lumen_rf.writing import atomic_path
 META, DATA, ARCHIVE = ".sigmf-meta", ".sigmf-data", ".sigmf"
 SIGMF_VERSION = "1.2.0"
 EXTENSION = {"name": "lumen", "version": "1.0.0", "optional": True}
+GENERATOR = "lumen-rf identify"
+"""Marks the annotations that are ours to replace."""
 MAX_META_BYTES = 256 << 20
 
 Index = Annotated[int, Field(ge=0, lt=2**63)]
@@ -52,6 +54,7 @@ class Global(BaseModel):
     extensions: Any = None
     scale: float = Field(default=1.0, gt=0, alias="lumen:scale")
     has_truth: bool = Field(default=False, alias="lumen:truth")
+    is_sidecar: bool = Field(default=False, alias="lumen:sidecar")
 
 
 class Capture(BaseModel):
@@ -80,6 +83,7 @@ class Span(BaseModel):
 
     sample_start: Index = 0
     sample_count: Index = 0
+    generator: Any = None
     burst: bool = Field(default=False, alias="lumen:burst")
 
 

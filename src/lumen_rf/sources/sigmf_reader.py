@@ -18,7 +18,16 @@ from lumen_rf.sources.formats import (
     required_dtype,
     whole_samples,
 )
-from lumen_rf.sources.sigmf_meta import ARCHIVE, DATA, META, Capture, Labels, Metadata, read_metadata
+from lumen_rf.sources.sigmf_meta import (
+    ARCHIVE,
+    DATA,
+    GENERATOR,
+    META,
+    Capture,
+    Labels,
+    Metadata,
+    read_metadata,
+)
 from lumen_rf.sources.stored import FileLayout, FileSource, Run, start_index
 
 log = logging.getLogger(__name__)
@@ -35,6 +44,8 @@ class Stored:
     path: Path
     offset: int
     size_bytes: int
+    meta_path: Path | None = None
+    """None inside an archive."""
 
 
 class SigmfSource(FileSource):
@@ -46,9 +57,8 @@ class SigmfSource(FileSource):
         """What the metadata calls the first stored sample."""
         core = metadata.core
         captures = _captures(metadata)
-        own = SourceOptions(
-            core.datatype, core.sample_rate or None, captures[0].frequency or None, core.scale
-        )
+        self.meta_path, self.stated_center_hz = stored.meta_path, captures[0].frequency or None
+        own = SourceOptions(core.datatype, core.sample_rate or None, self.stated_center_hz, core.scale)
         known = merge_options(options, own, options_from_name(stored.path))
         dtype = required_dtype(name, known)
         if options.format and own.format and own.format.startswith("c") and _differs(own.format, dtype):
@@ -66,7 +76,8 @@ class SigmfSource(FileSource):
                 )
         samples = whole_samples(name, max(stored.size_bytes - headers - core.trailing_bytes, 0), frame_bytes)
         info = replace(describe(name, dtype, samples, known), simulated=metadata.labels.simulated)
-        ends = [span.sample_start + span.sample_count - self.first_index for span in metadata.annotations]
+        spans = [span for span in metadata.annotations if span.generator != GENERATOR]
+        ends = [span.sample_start + span.sample_count - self.first_index for span in spans]
         if (described := max([captures[-1].sample_start, *ends])) > samples:
             raise LumenError(
                 f"{name}: is cut short: it holds {samples:,} samples of the {described:,} in its metadata"
@@ -154,7 +165,7 @@ def find_pair(name: str, path: Path) -> Stored:
         data = named if named.is_file() or not data.is_file() else data
     if not data.is_file():
         raise LumenError(f"{name}: its samples, {data.name}, are missing")
-    return Stored(metadata, data, 0, data.stat().st_size)
+    return Stored(metadata, data, 0, data.stat().st_size, meta)
 
 
 def read_archive(name: str, path: Path) -> dict[str, Stored]:

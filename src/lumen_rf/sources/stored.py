@@ -50,9 +50,14 @@ def stored_index(runs: Sequence[Run], start: int) -> int:
     return min(index, runs[at + 1].stored) if at + 1 < len(runs) else index
 
 
+def run_at(runs: Sequence[Run], stored: int) -> Run:
+    """The run that holds a stored sample."""
+    return runs[max(bisect_right(runs, stored, key=lambda run: run.stored) - 1, 0)]
+
+
 def start_index(runs: Sequence[Run], stored: int) -> int:
     """The `Block.start` index of a stored sample."""
-    run = runs[max(bisect_right(runs, stored, key=lambda run: run.stored) - 1, 0)]
+    run = run_at(runs, stored)
     return run.start + stored - run.stored
 
 
