@@ -14,6 +14,7 @@ from lumen_rf.errors import LumenError
 from lumen_rf.sources.base import SourceOptions
 from lumen_rf.sources.formats import NO_OPTIONS
 from lumen_rf.sources.opening import find_recordings, is_stray, read_labels, scheme_of, split_location
+from lumen_rf.sources.public_sets import refuse_unusable
 from lumen_rf.sources.sigmf_meta import DATA, META, Labels
 
 log = logging.getLogger(__name__)
@@ -40,6 +41,7 @@ def _entries(item: str | Path, options: SourceOptions) -> list[Entry]:
         return _folder_entries(path, options)
     if not path.exists():
         raise LumenError(f"{item}: no such folder or manifest")
+    refuse_unusable(path)
     if path.suffix.lower() in MANIFEST_SUFFIXES:
         return [_with_metadata(entry, _labels(entry.location)) for entry in read_manifest(path, options)]
     if path.suffix.lower() in (".xlsx", ".xls", ".ods", ".numbers"):

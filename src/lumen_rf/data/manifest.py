@@ -14,7 +14,6 @@ from lumen_rf.errors import LumenError
 from lumen_rf.sources.base import SourceOptions
 from lumen_rf.sources.formats import merge_options
 from lumen_rf.sources.opening import scheme_of, split_location
-from lumen_rf.sources.public_sets import refuse_unusable
 from lumen_rf.units import parse_hz
 
 log = logging.getLogger(__name__)
@@ -35,7 +34,6 @@ _NO_NUMBER = ("", "-", "na", "n/a", "nan", "null", "none", "auto", "agc")
 
 def read_manifest(path: Path, options: SourceOptions) -> list[Entry]:
     """One entry for each row. A row that names no session leaves it empty."""
-    refuse_unusable(path)
     if path.stat().st_size > MAX_MANIFEST_BYTES:
         raise LumenError(f"{path}: is over the limit for a manifest, {MAX_MANIFEST_BYTES >> 20} MiB")
     try:
@@ -72,6 +70,10 @@ def _rows(path: Path, text: str) -> Iterator[tuple[int, dict[str, str]]]:
                 continue
             _check_header(path, header)
             for row in rows:
+                if any("\n" in cell for name, cell in zip(header, row, strict=False) if name in _COLUMNS):
+                    raise LumenError(
+                        f"{path}, line {reader.line_num}: a cell spans lines; is a quote left open?"
+                    )
                 if any(row[len(header) :]):
                     raise LumenError(
                         f"{path}, line {reader.line_num}: has more cells than the header; "
