@@ -35,6 +35,8 @@ class Detection:
     frequency_hz: float | None = None
     bandwidth_hz: float | None = None
     level_dbfs: float | None = None
+    reason: Literal["silent", "stopped"] | None = None
+    """Why it is `lost`: the link fell silent, or the sensor stopped listening."""
 
 
 @dataclass(frozen=True)

@@ -27,6 +27,8 @@ from lumen_rf.sources.wav import open_wav
 
 SCHEMES: dict[str, str] = {
     "sim": "lumen_rf.sim.source:open_scene",
+    "soapy": "lumen_rf.sources.radios.soapy:SoapyRadio",
+    "zmq": "lumen_rf.sources.radios.zeromq:ZmqRadio",
 }
 """Each function is imported when needed, and takes the whole location and the options."""
 

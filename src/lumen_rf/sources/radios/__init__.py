@@ -1,0 +1,1 @@
+"""Sources that cannot wait for their reader: SoapySDR radios and ZeroMQ streams."""
