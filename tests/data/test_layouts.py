@@ -47,19 +47,14 @@ def test_an_rfuav_pack_is_a_session_described_by_its_xml(tmp_path):
         open_source(piece)
 
 
-def test_dronerfa_reads_the_receiver_that_hears_the_drone(tmp_path):
+def test_dronerfa_lists_both_receivers_of_a_flight_as_one_session(tmp_path):
     for name in ("T0000_D00_S0000", "T0010_D00_S0000", "T0010_D00_S0001", "T0010_D00_S1000", "T10010_S0000"):
         write_mat(tmp_path / f"{name}.mat", RF0=PAIRS, RF1=-PAIRS)
-    assert outline(tmp_path) == [
-        ("background", "T0000_D00_S0", 100, 2440),
-        ("background", "T0000_D00_S0", 100, 5800),
-        ("T0010", "T0010_D00_S0", 100, 2440),
-        ("T0010", "T0010_D00_S0", 100, 2440),
-        ("T0010", "T0010_D00_S1", 100, 5800),
-        ("T10010", "T10010_S0", 100, 915),
-    ]
-    np.testing.assert_array_equal(samples_of(open_source(tmp_path / "T0010_D00_S1000.mat"), 30), -PAIRS)
-    np.testing.assert_array_equal(samples_of(open_source(f"{tmp_path}/T0010_D00_S1000.mat#RF0"), 30), PAIRS)
+    flights = [("background", "T0000_D00_S0"), *[("T0010", "T0010_D00_S0")] * 2, ("T0010", "T0010_D00_S1")]
+    expected = [(*flight, 100, mhz) for flight in flights for mhz in (2440, 5800)]
+    assert outline(tmp_path) == expected + [("T10010", "T10010_S0", 100, mhz) for mhz in (915, 2440)]
+    np.testing.assert_array_equal(samples_of(open_source(tmp_path / "T10010_S0000.mat"), 30), PAIRS)
+    np.testing.assert_array_equal(samples_of(open_source(f"{tmp_path}/T10010_S0000.mat#RF1"), 30), -PAIRS)
 
 
 def test_dronerfa_has_a_gap_every_ten_million_samples(tmp_path):

@@ -47,6 +47,10 @@ def test_a_manifest_reads_the_same_however_it_was_saved(tmp_path, read, text):
     ]
 
 
+def test_a_no_break_space_does_not_make_another_class(read):
+    assert {entry.label for entry in read("path,label\niq/a.cu8,mini 2\niq/b.cu8,mini\xa02\n")} == {"mini 2"}
+
+
 def test_rows_may_describe_raw_samples(read):
     (entry,) = read('path;label;format;rate;freq\niq/a.cu8;x;ci8;20M;"2,45G"\n')
     assert entry.options == SourceOptions("ci8", 20e6, 2.45e9)
@@ -64,6 +68,7 @@ def test_rows_may_describe_raw_samples(read):
         ("-2.5", "high", "line 2: the gain is 'high'"),
         ("-2.5", "-2,5", "line 2: has more cells"),
         ("0.5", '"1,250"', "line 2: .*ambiguous"),
+        ("tue", "tue\0", "line 2: .*control character"),
         ("0.5", "0", "line 2: .*above 0"),
         ("test", "dev", "line 2: the split is 'dev'"),
         ("tue", '"tue', "line 3: .*quote"),

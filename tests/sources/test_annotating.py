@@ -33,7 +33,7 @@ def test_the_users_metadata_survives_and_ours_is_replaced(tmp_path):
         "core:sample_start": 1000,
         "core:sample_count": 1000,
         "core:freq_lower_edge": 2399.5e6,
-        "core:freq_upper_edge": 2400.5e6,
+        "core:freq_upper_edge": 2400.46e6,
         "core:label": "mini",
         "core:comment": "confidence 0.9",
         "core:generator": "lumen-rf identify",

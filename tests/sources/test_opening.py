@@ -21,7 +21,7 @@ RATE = SourceOptions(sample_rate_hz=1e6)
 DTYPES = ["i1", "u1", "<i2", ">i2", "<u2", "<i4", ">u4", "<f4", ">f4", "<f8"]
 
 
-@given(st.sampled_from(DTYPES), st.integers(1, 200_000), st.integers(500, 90_000))
+@given(st.sampled_from(DTYPES), st.integers(1, 200_000), st.integers(500, 150_000))
 def test_a_raw_file_comes_back_whole_in_blocks_of_the_size_asked(tmp_path_factory, dtype, count, size):
     pairs = ramp(count, dtype)
     path = write_file(tmp_path_factory.getbasetemp() / "any.dat", pairs)
@@ -34,7 +34,7 @@ def test_a_raw_file_comes_back_whole_in_blocks_of_the_size_asked(tmp_path_factor
 
 
 def test_a_block_is_a_view_of_its_own_map_which_goes_with_it(tmp_path):
-    blocks = open_source(write_file(tmp_path / "a.cs16", ramp(300_000)), RATE).blocks(100_000)
+    blocks = open_source(write_file(tmp_path / "a.cs16", ramp(900_000)), RATE).blocks(2**18)
     block = next(blocks)
     owner = block.samples
     while isinstance(owner, np.ndarray):

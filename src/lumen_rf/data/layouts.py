@@ -41,15 +41,16 @@ def _rfuav(paths: list[Path]) -> Iterator[tuple[Path, Entry]]:
 
 
 def _dronerfa(paths: list[Path]) -> Iterator[tuple[Path, Entry]]:
-    """A drone is heard by one receiver, which is the one that opens by default. Background fills both."""
-    for path in paths:
-        if match := public_sets.DRONERFA_FILE.fullmatch(path.name):
-            if match["code"] != "T0000":
-                yield path, Entry(str(path), match["code"], match["flight"])
-            else:
-                yield from (
-                    (path, Entry(f"{path}#{rf}", BACKGROUND, match["flight"])) for rf in ("RF0", "RF1")
-                )
+    """Nothing in a file or its name says which of its two receivers hears the drone, so both are listed."""
+    matches = [(path, match) for path in paths if (match := public_sets.DRONERFA_FILE.fullmatch(path.name))]
+    if matches:
+        log.warning(
+            "Both receivers of a DroneRFa file get its label; a manifest can pick FILE#RF0 or FILE#RF1"
+        )
+    for path, match in matches:
+        label = BACKGROUND if match["code"] == "T0000" else match["code"]
+        for receiver in ("RF0", "RF1"):
+            yield path, Entry(f"{path}#{receiver}", label, match["flight"])
 
 
 def _dronerfb(paths: list[Path]) -> Iterator[tuple[Path, Entry]]:

@@ -96,6 +96,10 @@ def _check_header(path: Path, header: list[str]) -> None:
 
 
 def _entry(row: dict[str, str], folder: Path, options: SourceOptions) -> Entry:
+    for column in ("label", "session", "state", "link"):
+        row[column] = " ".join(row[column].split())  # Spreadsheets slip in no-break spaces.
+        if any(unicodedata.category(character) == "Cc" for character in row[column]):
+            raise LumenError(f"the {column} {row[column]!r} holds a control character")
     for column in ("path", "label"):
         if not row[column]:
             raise LumenError(f"the {column} is empty")

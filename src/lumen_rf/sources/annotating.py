@@ -25,6 +25,9 @@ from lumen_rf.sources.stored import FileSource, run_at, stored_index
 
 log = logging.getLogger(__name__)
 
+_LABEL_ROOM = 0.92
+"""inspectrum writes a label above its box, so a box that reached the top of the band would show none."""
+
 
 @dataclass(frozen=True)
 class Annotation:
@@ -87,10 +90,12 @@ def _as_sigmf(
     )
     if end <= first:
         return None
+    center_hz, half_hz = run_at(source.runs, first).center_hz or 0.0, info.sample_rate_hz / 2
     low_hz, high_hz = annotation.low_hz, annotation.high_hz
     if low_hz is None or high_hz is None:
-        center_hz = run_at(source.runs, first).center_hz or 0.0
-        low_hz, high_hz = center_hz - info.sample_rate_hz / 2, center_hz + info.sample_rate_hz / 2
+        low_hz, high_hz = center_hz - half_hz, center_hz + half_hz
+    if low_hz < (highest_hz := center_hz + _LABEL_ROOM * half_hz):
+        high_hz = min(high_hz, highest_hz)
     shift_hz = (stated_center_hz or 0.0) - (info.center_hz or 0.0)
     return {
         "core:sample_start": first_index + first,

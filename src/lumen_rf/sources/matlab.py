@@ -1,5 +1,6 @@
 """The MATLAB 7.3 (HDF5) files of DroneRFa and DroneRFb-DIR, which keep I and Q in separate arrays."""
 
+import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -14,6 +15,8 @@ from lumen_rf.sources.base import SourceOptions
 from lumen_rf.sources.formats import describe, merge_options, options_from_name
 from lumen_rf.sources.public_sets import DRONERFA_FILE, DRONERFB_FILE, dronerfb_listing
 from lumen_rf.sources.stored import Reader, Run, StoredSource
+
+log = logging.getLogger(__name__)
 
 DRONERFA_RUN_SAMPLES = 10_000_000
 _DRONERFA_915_MHZ = ("T10010", "T10100")
@@ -75,12 +78,13 @@ class MatlabSource(StoredSource):
 
 
 def open_mat(name: str, path: Path, part: str | None, options: SourceOptions) -> MatlabSource:
-    """`part` picks a receiver, RF0 or RF1. DroneRFa's file names say which of them hears the drone."""
+    """`part` picks a receiver, such as RF1."""
     if match := DRONERFA_FILE.fullmatch(path.name):
         centers_hz = (915e6, 2440e6) if match["code"] in _DRONERFA_915_MHZ else (2440e6, 5800e6)
-        part = part or f"RF{match['band']}"
+        if part is None:
+            log.warning("%s: reading receiver RF0; add #RF1 to the path for the other", name)
         known = SourceOptions(None, 100e6, centers_hz[part == "RF1"])
-        receiver = _Receiver(f"{part}_", known, DRONERFA_RUN_SAMPLES)
+        receiver = _Receiver(f"{part or 'RF0'}_", known, DRONERFA_RUN_SAMPLES)
     elif DRONERFB_FILE.fullmatch(path.name) or dronerfb_listing(path):
         receiver = _Receiver("", SourceOptions(None, 80e6, 2440e6))
     else:

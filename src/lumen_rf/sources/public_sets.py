@@ -10,7 +10,7 @@ from lumen_rf.units import parse_hz
 
 _DRONEDETECT_FOLDER = re.compile(r"[A-Z0-9]{3}_(?:ON|HO|FY)")
 _DRONEDETECT_FILE = re.compile(r"[A-Z0-9]{3}_\d{4}_\d{2}\.dat")
-DRONERFA_FILE = re.compile(r"(?P<flight>(?P<code>T[01]{4,5})(?:_D[01]{2})?_S(?P<band>[01]))[01]{3}\.mat")
+DRONERFA_FILE = re.compile(r"(?P<flight>(?P<code>T[01]{4,5})(?:_D[01]{2})?_S[01]{1,2})[01]{3}\.mat")
 DRONERFB_FILE = re.compile(
     r"(?P<capture>(?P<model>[A-Z])\d+_(?:IN|OUT)(?:_S\d+)?|background(?:_\w+)?)_slice_\d+\.mat"
 )

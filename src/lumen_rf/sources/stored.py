@@ -21,7 +21,7 @@ from lumen_rf.sources.base import Block, Source, SourceInfo
 Reader = Callable[[int, int], NDArray]
 """Takes the first stored sample and a count, and gives shape (count, 2)."""
 
-SMALLEST_MAP_BYTES = 1 << 17
+SMALLEST_MAP_BYTES = 1 << 20
 """Below this a copy is cheaper than a map, and holds no file descriptor."""
 
 _MAP_MODE: dict[str, Any] = (
