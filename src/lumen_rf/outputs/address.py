@@ -17,7 +17,7 @@ class Options(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
     unknown: bool = True
-    queue: int = Field(1000, ge=1, le=100_000)
+    queue: int = Field(default=1000, ge=1, le=100_000)
 
 
 class TlsOptions(Options):

@@ -12,6 +12,11 @@ def class_name(detection: Detection) -> str:
     return detection.label or "unknown link"
 
 
+def report_valid_s(health: Health | None) -> float:
+    """How long a report may be believed without another."""
+    return max(MIN_SILENCE_S, MISSED_REPORTS * (health or Health).interval_s)
+
+
 class Picture:
     """The detections that are not yet lost, and the newest health."""
 
@@ -32,15 +37,10 @@ class Picture:
         else:
             self.active = {**self.active, event.id: event}
 
-    @property
-    def valid_s(self) -> float:
-        """How long a report may be believed without another."""
-        return max(MIN_SILENCE_S, MISSED_REPORTS * (self.health or Health).interval_s)
-
     def deafness(self) -> str | None:
         """Why silence cannot be taken for a quiet sky, or None while the sensor hears."""
         if self.health is None:
             return "the sensor is starting"
-        if time.monotonic() - self._reported_at > self.valid_s:
+        if time.monotonic() - self._reported_at > report_valid_s(self.health):
             return "the sensor has stopped reporting"
         return None if self.health.hearing else self.health.reason or "the radio is deaf"

@@ -11,7 +11,7 @@ from lumen_rf.live.events import Event, Health
 from lumen_rf.outputs.address import Address, TlsOptions, read_options, tls_context
 from lumen_rf.outputs.base import NETWORK_TIMEOUT_S, Channel, Output, Site
 from lumen_rf.outputs.cot import detection_xml, sensor_xml
-from lumen_rf.outputs.picture import Picture
+from lumen_rf.outputs.picture import Picture, report_valid_s
 from lumen_rf.outputs.queued import QueuedOutput
 
 PORTS = {"tak+tcp": 8087, "tak+tls": 8089, "tak+udp": 4242}
@@ -54,7 +54,7 @@ class Tak(Channel):
     def deliver(self, event: Event) -> None:
         assert self._socket is not None
         self._picture.apply(event)
-        valid_s = max(MIN_VALID_S, self._picture.valid_s)
+        valid_s = max(MIN_VALID_S, report_valid_s(self._picture.health))
         if isinstance(event, Health):
             messages, shown = [sensor_xml(event, self._site, valid_s)], list(self._picture.active.values())
         else:
