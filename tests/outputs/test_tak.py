@@ -1,6 +1,6 @@
 import socket
 import ssl
-from datetime import datetime
+from datetime import UTC, datetime, timedelta
 from xml.etree.ElementTree import fromstring
 
 import pytest
@@ -60,11 +60,13 @@ def test_a_detection_is_a_spot_report_at_the_sensor_with_its_coverage_as_the_err
 
 
 def test_a_marker_is_kept_fresh_while_heard_and_goes_stale_when_lost(over_udp):
-    (first,) = over_udp(detection())
+    heard = datetime.now(UTC) - timedelta(seconds=1)  # Judging runs a little behind the clock.
+    (first,) = over_udp(detection(time=heard))
     _, again = over_udp(health(active=1), 2)
-    (lost,) = over_udp(detection("lost"))
+    (lost,) = over_udp(detection("lost", time=heard))
     assert first.get("uid") == again.get("uid") == lost.get("uid")
     assert [valid_s(event) for event in (first, again, lost)] == [60, 60, 1]
+    assert lost.get("time") >= again.get("time")
 
 
 def test_the_map_shows_a_deaf_sensor_and_a_simulation_as_such(over_udp):

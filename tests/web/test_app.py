@@ -64,7 +64,7 @@ def test_a_burst_is_at_its_frequency_and_time_in_the_waterfall(live, feature, ff
 
 def test_the_waterfall_is_bounded_and_keeps_tunings_apart():
     waterfall = Waterfall()
-    for center_hz in [*range(1, 40), *[None, 2.44e9] * (FRAMES + 5)]:
+    for center_hz in [*range(1, MAX_TUNINGS + 9), *[None, 2.44e9] * (FRAMES + 5)]:
         waterfall.add(snapshot(center_hz))
     bands = waterfall.since(0)["bands"]
     assert [len(band["frames"]) for band in bands] == [FRAMES, *[1] * (MAX_TUNINGS - 2), FRAMES]
@@ -96,3 +96,10 @@ def test_settings_need_no_extra_and_serving_names_it():
     )
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert "pip install '.[web]'" in done.stderr
+
+
+def test_a_segment_judged_in_several_slices_is_drawn_once():
+    waterfall, same = Waterfall(), snapshot()
+    for _ in range(3):
+        waterfall.add(same)
+    assert waterfall.since(0)["newest"] == 1

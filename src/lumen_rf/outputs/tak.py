@@ -59,7 +59,9 @@ class Tak(Channel):
             messages, shown = [sensor_xml(event, self._site, valid_s)], list(self._picture.active.values())
         else:
             messages, shown = [], [event]
-        messages += [detection_xml(detection, self._site, event.time, valid_s) for detection in shown]
+        # TAK keeps the message with the latest time, so `lost` must not be older than the last refresh.
+        stamp = max(event.time, (self._picture.health or event).time)
+        messages += [detection_xml(detection, self._site, stamp, valid_s) for detection in shown]
         self.idle()
         for message in messages:
             if self._udp_peer:

@@ -86,7 +86,7 @@ class History(Channel):
 
     def recent(self, since_s: float, limit: int) -> dict[str, Any]:
         """Detections last heard since a Unix time, newest first, and the spans of that stretch."""
-        within = "WHERE end_s >= ? ORDER BY end_s DESC LIMIT ?"
+        within = "WHERE end_s >= ? ORDER BY end_s DESC, number DESC LIMIT ?"
         events = self._read(f"SELECT event FROM detections {within}", since_s, limit)
         spans = self._read(f"SELECT state, start_s, end_s FROM spans {within}", since_s, MAX_SPANS)
         return {

@@ -5,6 +5,7 @@ import threading
 import time
 from collections import deque
 from dataclasses import dataclass, field
+from datetime import datetime
 from itertools import takewhile
 from typing import Any
 
@@ -12,11 +13,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lumen_rf.live.events import Snapshot, format_time
+from lumen_rf.live.settings import MAX_TUNINGS
 
 ROWS_PER_FRAME = 4
 FRAMES = 120
 MAX_COLUMNS = 512
-MAX_TUNINGS = 16
 STEP_DB = 0.25
 
 
@@ -34,10 +35,14 @@ class Waterfall:
     def __init__(self) -> None:
         self._bands: dict[tuple[float | None, float], _Band] = {}
         self._count = 0
+        self._newest_time: datetime | None = None
         self._lock = threading.Lock()
 
     def add(self, snapshot: Snapshot) -> None:
         features = snapshot.judgement.features
+        if snapshot.time == self._newest_time:  # A wide band is judged in slices, which share a segment.
+            return
+        self._newest_time = snapshot.time
         cells = _peaks(_peaks(features.waterfall_db(), ROWS_PER_FRAME).T, MAX_COLUMNS).T
         coded = np.clip(np.rint(cells / STEP_DB), 0, 255).astype(np.uint8)
         frame = {

@@ -12,6 +12,9 @@ const STALE_S = 3;
 const panels = new Map();
 const ink = (name) => getComputedStyle(document.documentElement).getPropertyValue(`--${name}`);
 
+const brief = (seconds) =>
+  seconds < 100 ? `${seconds} s` : seconds < 6000 ? `${Math.round(seconds / 60)} m` : `${Math.round(seconds / 3600)} h`;
+
 function colour(share) {
   const next = COLOURS.findIndex(([position]) => position > share);
   if (next < 0) return [...COLOURS.at(-1).slice(1), 255];
@@ -133,11 +136,17 @@ class Panel {
     const top = split + MARGIN.axis;
     pen.fillStyle = "#070b16";
     pen.fillRect(MARGIN.left, top, across, height - top);
-    pen.drawImage(this.image, MARGIN.left, top, across, height - top);
-    for (let frame = 0; frame < this.times.length; frame += this.depth / 4) {
-      const age = this.band.age_s + (this.times[0] - this.times[frame]) / 1000;
-      const text = age < 100 ? `−${Math.round(age)} s` : `−${Math.round(age / 60)} m`;
-      this.label(pen, age < STALE_S && !frame ? "now" : text, top + 6 + ((height - top) * frame) / this.depth);
+    // A row takes a whole number of screen pixels, or thin bursts would flicker as they scroll.
+    const pixels = this.image.height / devicePixelRatio;
+    const tall = pixels * Math.ceil((height - top) / pixels);
+    pen.imageSmoothingEnabled = false;
+    pen.drawImage(this.image, MARGIN.left, top, across, tall);
+    const stride = 10 * Math.ceil((4 * this.depth) / tall);
+    for (let frame = 0; frame < this.times.length; frame += stride) {
+      const behind = this.band.age_s < STALE_S ? 0 : this.band.age_s;
+      const age = Math.round(behind + (this.times[0] - this.times[frame]) / 1000);
+      const y = top + Math.max(7, (tall * frame) / this.depth);
+      if (y < height - 6) this.label(pen, behind || frame ? `−${brief(age)}` : "now", y);
     }
   }
 

@@ -1,8 +1,8 @@
 // The timeline and the table of past detections.
 
 import {
-  byId, day, dbfs, element, heardFor, linkName, megahertz, minuteOfDay, percent, setChildren, setText, timeOfDay,
-  width,
+  byId, day, dbfs, duration, element, heardFor, linkName, megahertz, minuteOfDay, percent, setChildren, setText,
+  timeOfDay, width,
 } from "./view.js";
 
 const MINUTE = 60e3;
@@ -41,10 +41,18 @@ export function showHistory(history, status) {
   const links = [...active, ...past];
   RANGES.forEach((each, n) => byId("ranges").children[n].setAttribute("aria-pressed", each === range));
   setText("count", `${Math.max(history.total, links.length)} in the last ${range.name}`);
+  showLast(links[0], now);
   showTimeline(links, history.spans, range, now, status);
   setChildren("rows", links.slice(0, MAX_ROWS).map((link) => row(link, now)));
   const cut = `The table shows the newest ${MAX_ROWS} and the timeline the newest ${links.length}. The export has them all.`;
   setText("history-note", links.length > MAX_ROWS ? cut : links.length ? "" : "No detections in this time");
+}
+
+function showLast(link, now) {
+  const ago = link && `${duration((now - Date.parse(link.last_seen)) / 1000)} ago`;
+  const note = link?.simulated_source ? ", simulated" : "";
+  const parts = link ? [element("span", "muted", `Last heard, ${ago}${note}`), element("strong", "", linkName(link))] : [];
+  setChildren("last", parts);
 }
 
 function showTimeline(links, spans, range, now, status) {
@@ -70,9 +78,9 @@ function showTimeline(links, spans, range, now, status) {
 
   // The newest span is still growing, unless the sensor has stopped reporting.
   const growing = status.health && (status.status !== "deaf" || !status.health.hearing);
-  const spanBars = spans.map(({ state, start, end }, n) => {
-    const from = Date.parse(start);
-    return bar(state, from, growing && !n ? now : Date.parse(end), `${state} from ${day(from)} ${timeOfDay(from)}`);
+  const spanBars = spans.flatMap(({ state, start, end }, n) => {
+    const [from, to] = [Date.parse(start), growing && !n ? now : Date.parse(end)];
+    return to > from ? [bar(state, from, to, `${state} from ${day(from)} ${timeOfDay(from)}`)] : [];
   });
   setChildren("timeline", [...lanes, lane("Sensor", spanBars, "sensor"), lane("", tickLabels(range, now, place), "axis")]);
 }
@@ -83,9 +91,9 @@ function tickLabels({ minutes, tick }, now, place) {
   for (let time = now - ((now - zone) % step); time > now - minutes * MINUTE; time -= step) {
     const label = element("time", "", tick >= 1440 ? day(time + step / 2) : minuteOfDay(time));
     label.style.left = `${place(time)}%`;
-    if (place(time) > 3 && place(time) < 95) labels.push(label);
+    if (place(time) > 3 && place(time) < 88) labels.push(label);
   }
-  return labels;
+  return [element("time", "now", "now"), ...labels];
 }
 
 function row(link, now) {

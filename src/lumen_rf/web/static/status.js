@@ -82,13 +82,19 @@ function reading(name, text, fill, troubled) {
   return row;
 }
 
+// Outputs are still connecting when the first report is made.
+function undelivered({ outputs }) {
+  const down = outputs.filter(({ connected, queued, dropped }) => !connected && queued + dropped).length;
+  return down ? [`${down === 1 ? "an output is" : `${down} outputs are`} down`] : [];
+}
+
 function showHealth(health) {
   const { level_dbfs: level, clipped, load, temperature_c: heat, lost_samples: lost } = health;
   const lostTime = lost && health.sample_rate_hz ? ` (${(lost / health.sample_rate_hz).toFixed(1)} s)` : "";
   const count = new Intl.NumberFormat("en", { notation: "compact" }).format;
   const clipping = clipped ? `${Math.max(0.01, 100 * clipped).toFixed(2)} %` : "None";
   setText("uptime", `up ${duration(health.uptime_s)}`);
-  setChildren("warnings", health.warnings.map((warning) => element("li", "", warning)));
+  setChildren("warnings", [...health.warnings, ...undelivered(health)].map((text) => element("li", "", text)));
   setChildren("readings", [
     reading("Level", dbfs(level), level == null ? null : 1 + level / 90, level != null && level > -6),
     reading("Processing load", percent(load), load, load > 0.9),
@@ -101,7 +107,11 @@ function showHealth(health) {
 }
 
 function outputRow({ name, connected, queued, dropped }) {
-  const notes = [connected ? "Working" : "Down", queued > connected && `${queued} waiting`, dropped && `${dropped} dropped`];
+  const notes = [
+    connected ? "Working" : queued + dropped ? "Down" : "Not connected",
+    queued > (connected ? 1 : 0) && `${queued} waiting`,
+    dropped && `${dropped} dropped`,
+  ];
   const label = element("span", "name", name);
   label.title = name;
   const state = element("span", "", notes.filter(Boolean).join(", "));
