@@ -1,0 +1,1 @@
+from tests.sources.radios.driver import soapy  # noqa: F401
