@@ -1,0 +1,78 @@
+"""Random numbers and trigonometry that the compiler can vectorise.
+
+Each random number is a hash of a key and a counter, so any stretch of a scene can be made on its own.
+Numba's cache does not notice changes here from the modules that inline these: clear `__pycache__`.
+"""
+
+import numpy as np
+from numba import njit
+from numpy import float32 as f32
+from numpy import int32, uint32, uint64
+from numpy.typing import NDArray
+
+kernel = njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+inline = njit(fastmath=True, error_model="numpy", forceinline=True)
+
+TURN = 2.0**32
+"""Phases are 32-bit integers that wrap at one turn."""
+
+
+@inline
+def hash64(key: int, counter: int) -> uint64:
+    """SplitMix64."""
+    x = uint64(key) + uint64(counter) * uint64(0x9E3779B97F4A7C15)
+    x = (x ^ (x >> uint64(30))) * uint64(0xBF58476D1CE4E5B9)
+    x = (x ^ (x >> uint64(27))) * uint64(0x94D049BB133111EB)
+    return x ^ (x >> uint64(31))
+
+
+@inline
+def hash32(key: uint64, counter: int) -> uint32:
+    """Wellons' lowbias32, on a counter whose start and stride both come from the key."""
+    x = uint32(uint32(counter) * uint32((key >> uint64(32)) | uint64(1)) + uint32(key))
+    x = uint32(uint32(x ^ (x >> uint32(16))) * uint32(0x7FEB352D))
+    x = uint32(uint32(x ^ (x >> uint32(15))) * uint32(0x846CA68B))
+    return uint32(x ^ (x >> uint32(16)))
+
+
+@inline
+def share(key: int, counter: int) -> float:
+    """From 0 up to 1."""
+    return float(hash64(key, counter) >> uint64(11)) * 2.0**-53
+
+
+@kernel
+def shares(key: int, counters: NDArray[np.int64]) -> NDArray[np.float64]:
+    """One number from 0 up to 1 for each counter."""
+    out = np.empty(len(counters))
+    for i in range(len(counters)):
+        out[i] = share(key, counters[i])
+    return out
+
+
+@inline
+def phase_of(turns: float) -> uint32:
+    return uint32(np.int64((turns - np.floor(turns)) * TURN))
+
+
+@inline
+def cos_sin(phase: uint32) -> tuple[f32, f32]:
+    """Taylor series of the half angle, good to 1e-5."""
+    x = f32(int32(phase)) * f32(np.pi / TURN)
+    y = x * x
+    s = x * (f32(1) + y * (f32(-1 / 6) + y * (f32(1 / 120) + y * (f32(-1 / 5040) + y * f32(2.66e-6)))))
+    c = f32(1) + y * (f32(-0.5) + y * (f32(1 / 24) + y * (f32(-1 / 720) + y * f32(2.414e-5))))
+    return c * c - s * s, f32(2) * s * c
+
+
+@inline
+def rayleigh(bits: uint32) -> f32:
+    """The magnitude of a complex Gaussian of power 1: the square root of minus the log of a uniform."""
+    uniform = f32(f32(int32(bits >> uint32(1))) + f32(0.5))
+    pattern = uniform.view(int32)
+    exponent = int32(int32(pattern - int32(0x3F3504F3)) >> int32(23))
+    mantissa = int32(pattern - int32(exponent << int32(23))).view(f32)
+    z = (mantissa - f32(1)) / (mantissa + f32(1))
+    y = z * z
+    log = z * (f32(2) + y * (f32(2 / 3) + y * f32(0.41)))
+    return np.sqrt(abs(f32(int32(31 - exponent)) * f32(np.log(2.0)) - log))

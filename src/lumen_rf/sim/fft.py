@@ -1,0 +1,70 @@
+"""Many short FFTs through FFTW, and the scratch memory that they work in."""
+
+import threading
+
+import numpy as np
+import pyfftw
+from numpy.typing import NDArray
+
+BATCH_SAMPLES = 8192
+MOST_PLANS = 256
+
+
+class _Workspace(threading.local):
+    """Shared by all scenes on a thread, so that opening one allocates and plans next to nothing."""
+
+    def __init__(self) -> None:
+        self.plans: dict[tuple[int, bool], pyfftw.FFTW] = {}
+        self.buffers: dict[str, NDArray[np.float32]] = {}
+
+
+_workspace = _Workspace()
+
+
+def scratch(name: str, floats: int) -> NDArray[np.float32]:
+    """Aligned memory that lasts until the next call with the same name on this thread."""
+    buffer = _workspace.buffers.get(name)
+    if buffer is None or len(buffer) < floats:
+        buffer = _workspace.buffers[name] = pyfftw.zeros_aligned(2 * floats, np.float32, n=64)
+    return buffer[:floats]
+
+
+def _batch(size: int) -> int:
+    """An even size keeps every batch aligned when it has a multiple of four rows."""
+    return 4 * max(1, BATCH_SAMPLES // (4 * size))
+
+
+def rows(name: str, count: int, size: int) -> NDArray[np.float32]:
+    """Scratch for `count` or a few more rows of `size` complex samples, as interleaved I and Q."""
+    batch = _batch(size)
+    return scratch(name, -(-count // batch) * batch * 2 * size).reshape(-1, 2 * size)
+
+
+def transform(source: NDArray[np.float32], inverse: bool) -> NDArray[np.float32]:
+    """The unscaled FFT of each of `rows`, in scratch memory."""
+    size = source.shape[1] // 2
+    batch = _batch(size)
+    target = rows("transformed", len(source), size)
+    inputs, outputs = (array.view(np.complex64).reshape(-1, batch, size) for array in (source, target))
+    plan = _workspace.plans.get((size, inverse))
+    if plan is None:
+        if len(_workspace.plans) >= MOST_PLANS:
+            _workspace.plans.clear()
+        direction = "FFTW_BACKWARD" if inverse else "FFTW_FORWARD"
+        plan = pyfftw.FFTW(inputs[0], outputs[0], direction=direction, flags=["FFTW_ESTIMATE"])
+        _workspace.plans[size, inverse] = plan
+    for pair in zip(inputs, outputs, strict=True):
+        plan.update_arrays(*pair)
+        plan.execute()
+    return target
+
+
+FAST_SIZES = np.array(
+    sorted(2**a * 3**b * 5**c for a in range(1, 21) for b in range(4) for c in range(4)), dtype=np.int64
+)
+"""Even lengths that FFTW is quick at."""
+
+
+def nearest_fast(size: float) -> int:
+    above = max(1, int(np.searchsorted(FAST_SIZES, size)))
+    return int(min(FAST_SIZES[above - 1 : above + 1], key=lambda fast: abs(fast - size)))
