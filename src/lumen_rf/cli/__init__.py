@@ -8,7 +8,7 @@ import typer
 
 from lumen_rf.errors import LumenError
 
-COMMANDS: tuple[str, ...] = ("record", "watch")
+COMMANDS: tuple[str, ...] = ("inspect", "record", "watch")
 
 
 def build_app() -> typer.Typer:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from lumen_rf.data.entry import BACKGROUND, Entry
 from lumen_rf.data.layouts import public_entries, refuse_unusable_set
-from lumen_rf.data.manifest import MANIFEST_SUFFIXES, SPLITS, read_manifest
+from lumen_rf.data.manifest import MANIFEST_SUFFIXES, SPLITS, WORKBOOK_SUFFIXES, read_manifest
 from lumen_rf.errors import LumenError
 from lumen_rf.sources.base import SourceOptions
 from lumen_rf.sources.formats import NO_OPTIONS
@@ -44,7 +44,7 @@ def _entries(item: str | Path, options: SourceOptions) -> list[Entry]:
     refuse_unusable(path)
     if path.suffix.lower() in MANIFEST_SUFFIXES:
         return [_with_metadata(entry, _labels(entry.location)) for entry in read_manifest(path, options)]
-    if path.suffix.lower() in (".xlsx", ".xls", ".ods", ".numbers"):
+    if path.suffix.lower() in WORKBOOK_SUFFIXES:
         raise LumenError(f"{item}: is a workbook; save the sheet as CSV UTF-8")
     raise LumenError(
         f"{item}: is not a data set; give a folder with a subfolder per class, or a CSV manifest"

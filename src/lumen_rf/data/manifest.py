@@ -19,6 +19,7 @@ from lumen_rf.units import parse_hz
 log = logging.getLogger(__name__)
 
 MANIFEST_SUFFIXES = (".csv", ".tsv", ".txt")
+WORKBOOK_SUFFIXES = (".xlsx", ".xls", ".ods", ".numbers")
 MAX_MANIFEST_BYTES = 64 << 20
 MAX_TITLE_ROWS = 20
 SPLITS: dict[str, Split] = {
