@@ -13,4 +13,6 @@ _FAST_MATH = {"reassoc", "contract", "arcp", "nsz", "afn"}
 
 def compiled(function: Function) -> Function:
     """Compile on first use, keep the result on disk, and run without the GIL."""
-    return cast(Function, numba.njit(cache=True, nogil=True, fastmath=_FAST_MATH, error_model="numpy")(function))
+    return cast(
+        Function, numba.njit(cache=True, nogil=True, fastmath=_FAST_MATH, error_model="numpy")(function)
+    )

@@ -19,6 +19,8 @@ from lumen_rf.units import format_si
 _EPSILON = 1e-10
 """The paper's guard for the logarithm."""
 _SCREENING_ROWS, _SCREENING_BANDS = 64, 128
+_FEWEST_LOOKS = 16
+"""With fewer samples than this to a band, there is no floor to tell a signal from."""
 _RATE_TOLERANCE = 1e-3
 """A radio that delivers this close to the model's rate counts as having it."""
 
@@ -85,19 +87,22 @@ class Extractor:
                 f"{self.info.name}: samples after {segment.start / self.info.sample_rate_hz:.3f} s are NaN, "
                 f"infinite or absurdly large. Is the sample type really {self.info.format}?"
             )
-        cell_looks = looks(count, framing)
-        steady = steady_level(spectra.cells, cell_looks)
+        steady = steady_level(spectra.cells, count, framing)
         noise = receiver_noise(steady)
         by_band = activity(spectra.cells, steady, noise, patch_thresholds(count, framing))
+        if count < _FEWEST_LOOKS * len(noise):
+            by_band[:] = 0
         pool, width = framing.bins_per_band, self.front_end.fft_size
-        by_slice = np.array([by_band[first // pool : (first + width) // pool].max() for first in self.first_bins])
+        by_slice = np.array(
+            [by_band[first // pool : (first + width) // pool].max() for first in self.first_bins]
+        )
         if self.front_end.feature == "psd":
             # A periodogram of noise grows with the sample rate; the model knows that of its own rate.
             values = _decibels(spectra.mean * np.float32(width / framing.fft_size), _EPSILON)
         else:
             values = waterfall.encode(spectra.cells, noise)
             if len(values) < waterfall.ROWS:
-                values = waterfall.fill_with_noise(values, cell_looks)
+                values = waterfall.fill_with_noise(values, looks(count, framing))
         return Features(values, by_slice, spectra, noise, 10 * math.log10(power + 1e-20))
 
     def _check_rate(self, ratio: float) -> None:

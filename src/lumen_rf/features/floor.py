@@ -9,9 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lumen_rf.compiled import compiled
+from lumen_rf.features.spectra import Framing, looks
 
-_STEADY_LOOKS = 48
-"""Rows are averaged until noise varies by about 15 %, before the quiet ones are picked."""
 _DYNAMIC_RANGE = 1e5
 """Without noise, as when most samples are exactly 0, the floor is put this far under the mean power."""
 _ROLL_OFF_SHARE = 0.2
@@ -20,11 +19,19 @@ _CLIFF = 10 ** (4.5 / 10)
 """A rise of this much within 2.3 % of the band is a transmitter's edge: receivers' filters are gentler."""
 
 
+def steady_level(cells: NDArray, samples: int, framing: Framing) -> NDArray:
+    """Each band's mean over the times when no burst is in it.
+
+    Rows are first averaged to calm the noise, but never so many that the gaps between bursts close.
+    """
+    wanted = round(48 * framing.rows / looks(samples, framing, framing.rows))
+    group = max(1, min(wanted, 8, framing.rows // 8))
+    return _quiet_mean(cells, group, looks(samples, framing, group))
+
+
 @compiled
-def steady_level(cells: NDArray, looks: float) -> NDArray:
-    """Each band's mean over the times when no burst is in it. `looks` is that of one cell."""
+def _quiet_mean(cells: NDArray, group: int, block_looks: float) -> NDArray:
     rows, bands = cells.shape
-    group = max(1, min(rows // 4, int(_STEADY_LOOKS / looks + 0.5)))
     blocks = np.zeros((rows // group, bands), np.float32)
     level = np.full(bands, np.inf, np.float32)
     mean = np.zeros(bands, np.float32)
@@ -37,8 +44,10 @@ def steady_level(cells: NDArray, looks: float) -> NDArray:
         for band in range(bands):
             level[band] = block[band] if block[band] < level[band] else level[band]
             mean[band] += block[band]
-    reach = np.float32(1 + 3 / np.sqrt(group * looks))
-    for _ in range(3):  # Climb from the quietest block to the mean of those that are like it.
+    reach = np.float32(1 + 3 / np.sqrt(block_looks))
+    for _ in range(
+        3 if block_looks > 20 else 10
+    ):  # Climb from the quietest block to the mean of those that are like it.
         total, count = np.zeros(bands, np.float32), np.zeros(bands, np.float32)
         for block in blocks:
             for band in range(bands):

@@ -6,6 +6,10 @@ from numpy.typing import NDArray
 from lumen_rf.compiled import compiled
 
 ROWS = 512
+FOLD = 4
+"""The network takes this many consecutive rows as channels: an NPU wastes most of its work on just one."""
+SHARE_CELL = (8, 16)
+"""Rows and bins to a cell of the coarse map in which the network marks the link."""
 STEP_DB = 0.25
 LOWEST_DB = -10.0
 LEVELS_DB = (LOWEST_DB + STEP_DB * np.arange(256)).astype(np.float32)
@@ -42,3 +46,15 @@ def fill_with_noise(coded: NDArray[np.uint8], looks: float) -> NDArray[np.uint8]
     """Complete the waterfall of a recording shorter than a segment, as if nothing more had been heard."""
     noise = np.random.default_rng(0).gamma(looks, 1 / looks, (ROWS - len(coded), coded.shape[1]))
     return np.concatenate([coded, encode(noise.astype(np.float32), np.ones(coded.shape[1], np.float32))])
+
+
+@compiled
+def network_input(coded: NDArray) -> NDArray:
+    """Fold a waterfall to (FOLD, ROWS / FOLD, bins), in units of 16 dB."""
+    rows, bands = coded.shape
+    folded = np.empty((FOLD, rows // FOLD, bands), np.float32)
+    for row in range(rows):
+        cell, out = coded[row], folded[row % FOLD, row // FOLD]
+        for band in range(bands):
+            out[band] = np.float32(cell[band]) * np.float32(STEP_DB / 16) + np.float32(LOWEST_DB / 16)
+    return folded

@@ -1,0 +1,219 @@
+"""Making field conditions out of clean waterfalls.
+
+Everything happens to power, after the FFT, which is fifty times cheaper than disturbing the samples. A
+waterfall is in units of its own noise, so turning one down by a gain g leaves room for 1 - g of fresh noise.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lumen_rf.compiled import compiled
+from lumen_rf.data.windows import Window
+from lumen_rf.features.extractor import Extractor
+from lumen_rf.features.floor import receiver_noise, steady_level
+from lumen_rf.features.settings import FrontEnd
+from lumen_rf.features.spectra import looks
+from lumen_rf.features.waterfall import LEVELS, ROWS, SHARE_CELL, encode
+from lumen_rf.sources.base import Block, SourceInfo
+
+_WEAKEST_DB = -6.0
+"""The lowest burst power, over the whole band's noise, to which a link is turned down."""
+
+
+@dataclass(frozen=True)
+class Scene:
+    """A mixed waterfall."""
+
+    coded: NDArray[np.uint8]
+    share: NDArray[np.float32]
+    """The part of the power in each coarse cell that is the links'."""
+
+
+class Mixer:
+    """Mixes segments of links and of neighbours under a random channel and receiver."""
+
+    def __init__(self, front_end: FrontEnd) -> None:
+        extractor = Extractor(front_end, SourceInfo("noise", "cf32_le", front_end.sample_rate_hz))
+        self._samples, self._framing = extractor.segment_samples, extractor.framing
+        rng = np.random.default_rng(0)
+        drawn = (Block(rng.standard_normal((self._samples, 2), np.float32), 0) for _ in range(3))
+        self._noise = np.concatenate([extractor(block).spectra.cells for block in drawn])
+        self._noise /= self._noise.mean()
+        # Two signals' powers add up to this term, which averaging over frames shrinks.
+        beat = (
+            2
+            * np.cos(rng.uniform(0, np.pi, self._noise.shape))
+            / np.sqrt(looks(self._samples, self._framing))
+        )
+        self._beat = beat.astype(np.float32)
+        self._across = np.linspace(0, 1, front_end.fft_size, dtype=np.float32)
+        self._along = np.linspace(0, 1, ROWS, dtype=np.float32)
+
+    def mix(self, rng: np.random.Generator, links: list[Window], neighbours: list[Window]) -> Scene:
+        """Each window gives its first segment, or a segment's length that begins in it."""
+        power = np.zeros((ROWS, len(self._across)), np.float32)
+        own_noise = np.zeros_like(power)
+        for window in links:
+            self._add(rng, window, power, own_noise, is_link=True)
+        link_power = _coarse_excess(power, own_noise)
+        for window in neighbours:
+            self._add(rng, window, power, own_noise, is_link=False)
+        share = link_power / (_coarse_excess(power, own_noise) + 0.3)
+        cells = self._receive(rng, power, own_noise)
+        noise = receiver_noise(steady_level(cells, self._samples, self._framing))
+        return Scene(encode(cells, noise), np.minimum(share, 1))
+
+    def _add(
+        self, rng: np.random.Generator, window: Window, power: NDArray, own_noise: NDArray, is_link: bool
+    ) -> None:
+        coded, by_row, by_band = _cut(rng, window)
+        if rng.random() < 0.5:
+            coded, by_band = np.ascontiguousarray(coded[:, ::-1]), by_band[::-1]
+        burst_db = 10 * np.log10(max(np.partition(by_row, -4)[-4:].mean(), 1e-3))
+        if not is_link:
+            gain_db = -(rng.uniform(0, 1) ** 2) * np.clip(burst_db + 6, 0, 30)
+        elif rng.random() < 0.25:
+            gain_db = 0.0
+        else:
+            highest_db = min(burst_db, 12) if rng.random() < 0.6 else burst_db
+            gain_db = min(0, _WEAKEST_DB + rng.random() * (highest_db - _WEAKEST_DB) - burst_db)
+        across = self._fading(rng, self._across, 8) * np.float32(10 ** (gain_db / 10))
+        along = self._fading(rng, self._along, 12)
+        _add_layer(coded, LEVELS, _shift(rng, by_band), across, along, power, own_noise)
+
+    @staticmethod
+    def _fading(rng: np.random.Generator, axis: NDArray, most_cycles: float) -> NDArray[np.float32]:
+        """A direct path and two echoes, whose phases turn along the axis."""
+        if rng.random() < 0.35:
+            return np.ones_like(axis)
+        strength, cycles, phase = rng.random((3, 2, 1), np.float32)
+        echoes = 0.5 * strength**2 * np.exp(2j * np.pi * ((2 * cycles - 1) ** 3 * most_cycles * axis + phase))
+        return (np.abs(1 + echoes.sum(0)) ** 2).astype(np.float32)
+
+    def _receive(self, rng: np.random.Generator, power: NDArray, own_noise: NDArray) -> NDArray[np.float32]:
+        """Add noise, spurs, the splatter of clipping, an uneven response and a step in gain."""
+        bands = np.arange(len(self._across))
+        spurs = np.zeros(len(bands), np.float32)
+        for place in (len(bands) / 2, *rng.uniform(0, len(bands), 3)):
+            if rng.random() < 0.25:
+                distance = np.abs(bands - place) + 1e-3
+                spurs += 10 ** rng.uniform(0, 3.5) * (np.sinc(distance) / (1 - distance**2)) ** 2
+        splatter = np.zeros(ROWS, np.float32)
+        if rng.random() < 0.15:
+            splatter = power.mean(1) * np.float32(10 ** rng.uniform(-3, -1.1))
+        tilt, cycles, phase = rng.normal(0, 0.4), rng.uniform(0, 3), rng.uniform(0, 7)
+        response = (10 ** (tilt * np.cos(np.pi * cycles * self._across + phase) / 10)).astype(np.float32)
+        gain = np.ones(ROWS, np.float32)
+        if rng.random() < 0.06:
+            first, stop = np.sort(np.clip(rng.integers(-ROWS // 2, 3 * ROWS // 2, 2), 0, ROWS))
+            gain[first:stop] = 10 ** rng.uniform(-4, 4)
+        noise, beat = (table[rng.integers(len(table) - ROWS) :] for table in (self._noise, self._beat))
+        return _finish(power, own_noise, noise, beat, spurs, splatter, response, gain)
+
+
+def _cut(rng: np.random.Generator, window: Window) -> tuple[NDArray, NDArray, NDArray]:
+    """A segment's length from a random time, and its power over the noise by row and by band.
+
+    It runs on into the next segment where that holds the signal too, and otherwise wraps around.
+    """
+    recording, first, part = window.recording, window.segments[0], window.part
+    runs_on = (
+        first + 1 < window.stretch.stop
+        and not recording.starts_run[first + 1]
+        and np.isclose(recording.span_s[first, 1], recording.span_s[first + 1, 0], rtol=0, atol=1e-9)
+        and recording.activity[first + 1, part] > 1
+    )
+    stored = recording.read(first, 1 + bool(runs_on), part).reshape(-1, recording.width)
+    start = rng.integers(ROWS)
+    coded = stored.take(np.arange(start, start + ROWS), 0, mode="wrap")
+    by_row, by_band = _margins(coded, LEVELS)
+    if runs_on and by_band.sum() < 0.2 * _margins(stored[:ROWS], LEVELS)[1].sum():
+        coded = stored[:ROWS]
+        by_row, by_band = _margins(coded, LEVELS)
+    return coded, by_row, by_band
+
+
+def _shift(rng: np.random.Generator, by_band: NDArray) -> int:
+    """A shift in frequency that keeps most of the signal, and brings no edge that cut it into the band."""
+    bands = len(by_band)
+    weights = np.maximum(by_band - 0.15, 0)
+    weights[bands // 2 - 1 : bands // 2 + 2] = weights[bands // 2 - 2 : bands // 2 + 3].min()  # Not DC.
+    for shift in rng.integers(-bands // 2, bands // 2 + 1, 4) // (1, 1, 4, 16):
+        kept, edge = (
+            (weights[: bands - shift], weights[:2]) if shift >= 0 else (weights[-shift:], weights[-2:])
+        )
+        if kept.sum() >= 0.6 * weights.sum() and edge.max() <= 0.05 * weights.max():
+            return int(shift)
+    return 0
+
+
+@compiled
+def _margins(coded: NDArray, levels: NDArray) -> tuple[NDArray, NDArray]:
+    by_row, by_band = np.zeros(len(coded), np.float32), np.zeros(coded.shape[1], np.float32)
+    for row in range(len(coded)):
+        cells, total = coded[row], np.float32(0)
+        for band in range(len(cells)):
+            total += levels[cells[band]]
+            by_band[band] += levels[cells[band]]
+        by_row[row] = total
+    return by_row / len(by_band) - 1, np.maximum(by_band / len(by_row) - 1, 0)
+
+
+@compiled
+def _add_layer(
+    coded: NDArray,
+    levels: NDArray,
+    shift: int,
+    across: NDArray,
+    along: NDArray,
+    power: NDArray,
+    own_noise: NDArray,
+) -> None:
+    first = max(0, shift)
+    gains = across[first : len(across) + min(0, shift)]
+    for row in range(len(coded)):
+        cells, into, noise = coded[row, first - shift :], power[row, first:], own_noise[row, first:]
+        for band in range(len(gains)):
+            gain = gains[band] * along[row]
+            into[band] += gain * levels[cells[band]]
+            noise[band] += gain
+
+
+@compiled
+def _coarse_excess(power: NDArray, own_noise: NDArray) -> NDArray:
+    rows, bands = SHARE_CELL
+    excess = np.zeros((len(power) // rows, power.shape[1] // bands), np.float32)
+    for row in range(len(power)):
+        for cell in range(excess.shape[1]):
+            loud, noise = power[row, cell * bands :], own_noise[row, cell * bands :]
+            total = np.float32(0)
+            for band in range(bands):
+                total += loud[band] - noise[band]
+            excess[row // rows, cell] += total
+    return np.maximum(excess / np.float32(rows * bands), np.float32(0))
+
+
+@compiled
+def _finish(
+    power: NDArray,
+    own_noise: NDArray,
+    noise: NDArray,
+    beat: NDArray,
+    spurs: NDArray,
+    splatter: NDArray,
+    response: NDArray,
+    gain: NDArray,
+) -> NDArray:
+    cells = np.empty_like(power)
+    one = np.float32(1)
+    for row in range(len(power)):
+        mixed, own, fresh, cross, out = power[row], own_noise[row], noise[row], beat[row], cells[row]
+        for band in range(len(out)):
+            room = one / (own[band] if own[band] > one else one)
+            signal = mixed[band] * room + spurs[band]
+            added = abs(one - own[band] * room + splatter[row]) * fresh[band]
+            total = signal + added + np.sqrt(signal * added) * cross[band]
+            out[band] = abs(total) * response[band] * gain[row]
+    return cells

@@ -1,0 +1,103 @@
+"""The model card: all that travels with a network's weights."""
+
+import base64
+import io
+from typing import Annotated, Any, Literal
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict, PlainSerializer, PlainValidator, computed_field
+
+from lumen_rf.data.entry import BACKGROUND
+from lumen_rf.features.settings import FrontEnd
+
+FORMAT_VERSION = 1
+
+
+def _pack(array: np.ndarray) -> str:
+    buffer = io.BytesIO()
+    np.save(buffer, array, allow_pickle=False)
+    return base64.b64encode(buffer.getvalue()).decode()
+
+
+def _unpack(value: Any) -> np.ndarray:
+    if isinstance(value, np.ndarray):
+        return value
+    return np.load(io.BytesIO(base64.b64decode(value)), allow_pickle=False)
+
+
+Array = Annotated[np.ndarray, PlainValidator(_unpack), PlainSerializer(_pack, when_used="json")]
+"""In JSON, a base64 .npy file."""
+
+
+class _Frozen(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+
+class Session(_Frozen):
+    """A session that shaped the model, and so cannot test it."""
+
+    name: str
+    labels: list[str]
+    use: Literal["train", "validation", "enrolled"]
+    fingerprints: Array
+
+
+class Epoch(_Frozen):
+    """One point of the training curves."""
+
+    train_loss: float
+    train_accuracy: float
+    validation_loss: float
+    validation_accuracy: float
+    learning_rate: float
+
+
+class Prototypes(_Frozen):
+    """Where one class lies among the whitened embeddings."""
+
+    label: str
+    centers: Array
+    radius: float
+    """The squared distance from the nearest centre within which nearly all of the class's windows lie."""
+
+
+class Calibration(_Frozen):
+    """The decision layer's figures. docs/models.md says how they are set."""
+
+    whitening: Array
+    trained: list[Prototypes]
+    """In the order of `Card.classes`."""
+    enrolled: list[Prototypes] = []
+    """Classes, or kinds of background, that only their prototypes know."""
+    temperature: float = 1.0
+    presence_threshold: float = 0.3
+    novelty_threshold: float = 0.0
+
+
+class Card(_Frozen):
+    """Stored as JSON in the model file."""
+
+    format_version: int = FORMAT_VERSION
+    arch: str
+    parameters: int
+    front_end: FrontEnd
+    classes: list[str]
+    """The links that the network was trained to name. Its logits are these, then the next two if set."""
+    background_logit: bool
+    stranger_logit: bool
+    has_background: bool
+    """Whether any background was recorded for it."""
+    calibration: Calibration
+    simulated: list[str] = []
+    """The classes that were learned from simulated signals alone."""
+    not_independently_tested: list[str] = []
+    sessions: list[Session] = []
+    history: list[Epoch] = []
+    seed: int = 0
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def labels(self) -> list[str]:
+        """Every class that the model was trained on or has enrolled."""
+        enrolled = [each.label for each in self.calibration.enrolled if each.label != BACKGROUND]
+        return list(dict.fromkeys([*self.classes, *enrolled, *[BACKGROUND] * self.has_background]))

@@ -1,0 +1,97 @@
+"""The field network, which encodes one segment's waterfall.
+
+Bursts are found by convolution and pooled over frequency, so that a link is the same wherever it hops. Two
+branches follow: the *shape* of the bursts, and their *rhythm*, which is the spectrum of their timing. Every
+layer is one that a Rockchip NPU runs.
+"""
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+from torch.nn.utils import fuse_conv_bn_eval
+
+from lumen_rf.features.waterfall import FOLD, ROWS
+
+EMBEDDING = 48
+_STEPS = ROWS // FOLD
+_RHYTHM_CHANNELS = 8
+_PHASES = 3
+
+
+class FieldNetwork(nn.Module):
+    """Takes folded waterfalls, shaped (batch, FOLD, ROWS / FOLD, bins).
+
+    Gives logits, an embedding, and a coarse map of the logit of the share of power that is the link's.
+    """
+
+    def __init__(self, classes: int) -> None:
+        super().__init__()
+        self.edges = nn.Conv2d(FOLD, 16, (1, 4), (1, 2), (0, 1))
+        self.bursts = _layer(16, 16, (3, 3), (1, 2))
+        self.groups = _layer(16, 32, (3, 3), (2, 2))
+        self.widths = _layer(32, 48, (3, 3), (2, 2))
+        self.trains = _layer(48, 48, (5, 1), (2, 1))
+        self.beats = _layer(16, _RHYTHM_CHANNELS, (3, 1), (1, 1))
+        self.register_buffer("fourier", _fourier_basis(), persistent=False)
+        self.rhythm = _layer(_STEPS // 2, 40, (1, _RHYTHM_CHANNELS), (1, 1), pad=False)
+        self.lines = _layer(_RHYTHM_CHANNELS, 16, (1, 5), (1, 1))
+        self.mix = _layer(32 + 2 * 48 + 40 + 16, 96, (1, 1), (1, 1))
+        self.classifier = nn.Conv2d(96, classes, 1)
+        self.embedding = nn.Conv2d(96, EMBEDDING, 1)
+        self.share_context = nn.Conv2d(96, 16, 1)
+        self.share_local = nn.Conv2d(32, 16, 1)
+        self.share = nn.Conv2d(16, 1, 1)
+
+    def forward(self, waterfall: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        edges = functional.max_pool2d(self.edges(waterfall), (1, 2)).relu()
+        bursts = self.bursts(edges).relu()
+        groups = self.groups(bursts).relu()
+        trains = self.trains(_over_frequency(self.widths(groups).relu())).relu()
+        summary = [
+            functional.adaptive_avg_pool2d(_over_frequency(groups), 1),
+            functional.adaptive_avg_pool2d(trains, 1),
+            functional.max_pool2d(trains, (trains.shape[2], 1)),
+            *self._rhythm(bursts),
+        ]
+        mixed = self.mix(torch.cat(summary, 1)).relu()
+        share = self.share((self.share_local(groups) + self.share_context(mixed)).relu())
+        return self.classifier(mixed).flatten(1), self.embedding(mixed).flatten(1), share
+
+    def _rhythm(self, bursts: Tensor) -> tuple[Tensor, Tensor]:
+        """Which rates the bursts repeat at, and whether they repeat at all."""
+        beats = self.beats(_over_frequency(bursts)).relu()
+        phases = functional.conv2d(beats.permute(0, 2, 3, 1), self.get_buffer("fourier")).relu()
+        first, second, third = phases.chunk(_PHASES, 1)
+        spectrum = first + second + third
+        lines = self.lines(spectrum.permute(0, 3, 2, 1)).relu()
+        return self.rhythm(spectrum).relu(), functional.adaptive_avg_pool2d(lines, 1)
+
+    @property
+    def is_folded(self) -> bool:
+        return not isinstance(self.mix, nn.Sequential)
+
+    def fold_normalisation(self) -> None:
+        """Merge each BatchNorm into its convolution, which is how a model file holds the weights."""
+        for name, layer in self.eval().named_children():
+            if isinstance(layer, nn.Sequential):
+                setattr(self, name, fuse_conv_bn_eval(layer[0], layer[1]))
+
+
+def _layer(
+    before: int, after: int, size: tuple[int, int], stride: tuple[int, int], pad: bool = True
+) -> nn.Module:
+    padding = ((size[0] - 1) // 2, (size[1] - 1) // 2) if pad else (0, 0)
+    return nn.Sequential(nn.Conv2d(before, after, size, stride, padding, bias=False), nn.BatchNorm2d(after))
+
+
+def _over_frequency(hidden: Tensor) -> Tensor:
+    return functional.max_pool2d(hidden, (1, hidden.shape[3]))
+
+
+def _fourier_basis() -> Tensor:
+    """Cosines at three phases. Rectified and added, they give a magnitude to within 7 %, with no root."""
+    time = torch.arange(_STEPS) / _STEPS
+    cycles = torch.arange(1, _STEPS // 2 + 1)
+    phases = torch.arange(_PHASES) / _PHASES
+    waves = torch.cos(2 * torch.pi * (cycles[None, :, None] * time + phases[:, None, None]))
+    return (waves / _STEPS**0.5).reshape(-1, _STEPS, 1, 1)

@@ -1,0 +1,149 @@
+"""The field network's training: a fixed number of steps on freshly mixed skies.
+
+Three losses pull together. The class must be named, with `background` and `stranger` as two more classes;
+each link, the made-up ones too, must have its own place among the embeddings, which is what lets `enroll`
+add one later; and the link's cells must be marked, which teaches the early layers to look past Wi-Fi.
+"""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from lumen_rf.data.sky import STRANGER, Cast, Sky
+from lumen_rf.data.windows import Window
+from lumen_rf.features.waterfall import network_input
+from lumen_rf.model.card import Epoch
+from lumen_rf.training.field_network import EMBEDDING, FieldNetwork
+from lumen_rf.training.loop import Batch, Recipe
+
+_BATCH = 32
+_SHARPNESS = 14.0
+"""Turns the cosine between an embedding and a link's place into a logit."""
+_VALIDATION_BATCHES = 8
+
+
+@dataclass(frozen=True)
+class FieldSchedule:
+    """How long and how hard to train."""
+
+    epochs: int = 20
+    passes: int = 5
+    """Draws of each recorded segment in an epoch, within the two bounds on steps."""
+    fewest_steps: int = 20
+    most_steps: int = 300
+    learning_rate: float = 1.5e-3
+    background_share: float = 0.25
+    stranger_share: float = 0.2
+    families: bool = False
+    """Whether each session is a link of its own, and a class only their family."""
+
+
+class _Learner(nn.Module):
+    def __init__(self, network: FieldNetwork, links: int) -> None:
+        super().__init__()
+        self.network = network
+        self.places = nn.Parameter(torch.randn(links, EMBEDDING) / EMBEDDING**0.5)
+
+
+class FieldRecipe(Recipe):
+    """Trains the field network on windows of one segment."""
+
+    def __init__(
+        self,
+        network: FieldNetwork,
+        classes: Sequence[str],
+        train: Sky,
+        validation: Sky,
+        schedule: FieldSchedule,
+    ) -> None:
+        self._schedule, self._train = schedule, train
+        self._classes = {label: index for index, label in enumerate(classes)} | {STRANGER: len(classes) + 1}
+        self._background = len(classes)
+        examples: dict[str, list[Window]] = {}
+        for window in (*train.links.pool, *train.strangers):
+            examples.setdefault(self._link_of(window), []).append(window)
+        self._links = {link: index for index, link in enumerate(examples)}
+        self.learner = self._learner = _Learner(network, len(self._links))
+        if network.is_folded:
+            self._place_links(list(examples.values()))
+        fast = [self._learner.places, *network.classifier.parameters()]
+        slow = [weights for weights in network.parameters() if all(weights is not each for each in fast)]
+        self.optimiser = torch.optim.AdamW(
+            [{"params": slow}, {"params": fast, "speed": 4}], weight_decay=0.02, fused=True
+        )
+        self.epochs = schedule.epochs
+        wanted = schedule.passes * len(train.links.pool) // _BATCH
+        self.steps = min(max(wanted, schedule.fewest_steps), schedule.most_steps)
+        self._validation = [
+            self._draw(validation, np.random.default_rng(n)) for n in range(_VALIDATION_BATCHES)
+        ]
+
+    def batch(self, rng: np.random.Generator) -> Batch:
+        return self._draw(self._train, rng)
+
+    def validation_batches(self) -> Iterator[Batch]:
+        return iter(self._validation)
+
+    def loss(self, batch: Batch) -> tuple[Tensor, Tensor]:
+        waterfalls, first_class, second_class, links, shares = batch
+        logits, embedding, share = self._learner.network(waterfalls)
+        naming = _either(logits, torch.stack([first_class, second_class], 1)).mean()
+        cosines = functional.normalize(embedding) @ functional.normalize(self._learner.places).T
+        placing = (_either(_SHARPNESS * cosines, links.clamp(min=0)) * (links[:, 0] >= 0)).mean()
+        marking = functional.binary_cross_entropy_with_logits(share[:, 0], shares)
+        return naming + 0.5 * placing + 3 * marking, logits
+
+    def learning_rate(self, history: list[Epoch], step: int) -> float:
+        done = (len(history) * self.steps + step + 0.5) / (self.epochs * self.steps)
+        return self._schedule.learning_rate * min(done / 0.04, (1 + math.cos(math.pi * done)) / 2)
+
+    def is_best(self, history: list[Epoch]) -> bool:
+        return True  # The rate anneals to 0, and no sky is seen twice.
+
+    def _link_of(self, window: Window) -> str:
+        by_session = self._schedule.families or window.label == STRANGER
+        return f"\0{window.recording.entry.session}" if by_session else window.label
+
+    def _cast(self, sky: Sky, rng: np.random.Generator) -> Cast:
+        lot = rng.random()
+        if lot < self._schedule.background_share:
+            return sky.background(rng)
+        if lot > 1 - self._schedule.stranger_share and sky.strangers:
+            return sky.stranger(rng)
+        return Cast([sky.links.draw(rng) for _ in range(1 + (rng.random() < 0.08))], sky.neighbours(rng))
+
+    def _draw(self, sky: Sky, rng: np.random.Generator) -> Batch:
+        casts = [self._cast(sky, rng) for _ in range(_BATCH)]
+        scenes = [sky.segment(rng, cast) for cast in casts]
+        classes, links = torch.full((2, _BATCH), self._background), torch.full((_BATCH, 2), -1)
+        for row, cast in enumerate(casts):
+            if cast.links:
+                pair = (cast.links[0], cast.links[-1])
+                classes[:, row] = torch.tensor([self._classes[window.label] for window in pair])
+                links[row] = torch.tensor([self._links.get(self._link_of(window), -1) for window in pair])
+        shares = torch.from_numpy(np.stack([scene.share for scene in scenes]))
+        return _as_input([scene.coded for scene in scenes]), classes[0], classes[1], links, shares
+
+    @torch.no_grad()
+    def _place_links(self, examples: list[list[Window]]) -> None:
+        """Start each link where a trained network already puts it."""
+        for place, windows in zip(self._learner.places, examples, strict=True):
+            some = windows[:: -(-len(windows) // 16)]
+            embeddings = self._learner.network(_as_input([window.read()[0] for window in some]))[1]
+            place[:] = functional.normalize(functional.normalize(embeddings).mean(0), dim=0)
+
+
+def _as_input(waterfalls: list[np.ndarray]) -> Tensor:
+    stacked = torch.from_numpy(np.stack([network_input(coded) for coded in waterfalls]))
+    return stacked.contiguous(memory_format=torch.channels_last)
+
+
+def _either(logits: Tensor, pairs: Tensor) -> Tensor:
+    """Cross-entropy where either of two answers is right, as it is with two links on the air."""
+    right = torch.zeros_like(logits, dtype=torch.bool).scatter(1, pairs, True)
+    return logits.logsumexp(1) - logits.masked_fill(~right, -math.inf).logsumexp(1)
