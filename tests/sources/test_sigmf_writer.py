@@ -1,3 +1,4 @@
+import json
 import resource
 import subprocess
 import sys
@@ -80,6 +81,17 @@ def test_the_recording_is_valid_after_every_block_and_keeps_its_labels(tmp_path)
     assert (source.info.simulated, source.info.scale, next(source.blocks(9)).time) == (True, 0.5, time)
     assert read_labels(writer.meta_path) == labels.model_copy(update={"simulated": True})
     np.testing.assert_allclose(source.truth(), [[0.0001, 0.0002], [0.0009, 0.0021], [0.0029, 0.003]])
+
+
+def test_many_gaps_are_on_disk_at_once_without_rewriting_the_metadata_for_each(tmp_path):
+    rewrites, inode = 0, None
+    with SigmfWriter(tmp_path / "a", INFO) as writer:
+        for step in range(300):
+            writer.write(Block(ramp(10), 20 * step))
+            assert len(json.loads(writer.meta_path.read_bytes())["captures"]) == step + 1
+            rewrites += inode != (inode := writer.meta_path.stat().st_ino)
+    assert rewrites < 15
+    assert " " * 10 not in writer.meta_path.read_text()
 
 
 def test_no_bursts_is_not_the_same_as_no_truth(tmp_path):

@@ -119,9 +119,15 @@ def read_metadata(name: str, file: IO[bytes]) -> Metadata:
     return metadata
 
 
-def write_metadata(path: Path, document: dict[str, Any]) -> None:
-    """Replace the file in one step, keeping its permissions."""
+def write_metadata(path: Path, document: dict[str, Any], spare_bytes: int = 0) -> range:
+    """Replace the file in one step, keeping its permissions.
+
+    Spare bytes are blanks after the last item of the document's last list. Their offsets are returned.
+    """
+    text = to_json(document, indent=2) + b"\n"
+    end = len(text.rstrip(b"}\n").rstrip(b"]").rstrip())
     with atomic_path(path) as scratch:
-        scratch.write_bytes(to_json(document, indent=2) + b"\n")
+        scratch.write_bytes(text[:end] + b" " * spare_bytes + text[end:])
         if path.exists():
             scratch.chmod(path.stat().st_mode)
+    return range(end, end + spare_bytes)

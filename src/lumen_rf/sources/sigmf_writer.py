@@ -1,5 +1,7 @@
 """Streams blocks into a SigMF recording that is valid at every moment."""
 
+import mmap
+from contextlib import suppress
 from datetime import UTC
 from io import FileIO
 from pathlib import Path
@@ -7,6 +9,7 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
+from pydantic_core import to_json
 
 from lumen_rf.errors import LumenError
 from lumen_rf.sources.base import Block, SourceInfo
@@ -22,7 +25,7 @@ class SigmfWriter:
     """Writes `path`.sigmf-meta and `path`.sigmf-data. Use it in a `with` block.
 
     Nothing appears on disk until the first block does. After that, a capture is described before its
-    samples are written and the metadata is replaced in one step, so a kill or a full disk leaves a
+    samples are written and the metadata changes in one step, so a kill or a full disk leaves a
     shorter recording, never a wrong one.
 
     `truth` is as `Source.truth()` gives it. It may be set at any time until `close`, which writes it.
@@ -61,6 +64,7 @@ class SigmfWriter:
         self._captures: list[dict[str, Any]] = []
         self._runs: list[Run] = []
         self._file: FileIO | None = None
+        self._spare = range(0)
 
     def __enter__(self) -> Self:
         return self
@@ -83,7 +87,7 @@ class SigmfWriter:
             continues = block.start == last.start + self.samples - last.stored
             if block.gap or not continues or self._center_hz(block) != last.center_hz:
                 self._add_capture(block)
-                self._describe()
+                self._describe_last_capture()
             self._append(self._file, block)
         except OSError as error:
             raise self._failure(error) from error
@@ -99,6 +103,9 @@ class SigmfWriter:
                 self._describe(self._bursts())
             except OSError as error:
                 raise self._failure(error) from error
+        elif self._spare:
+            with suppress(OSError):  # This only drops the blanks.
+                self._describe()
 
     def _begin(self, block: Block) -> None:
         self._add_capture(block)
@@ -163,9 +170,25 @@ class SigmfWriter:
             if end > first
         ]
 
-    def _describe(self, annotations: list[dict[str, Any]] | None = None) -> None:
-        document = {"global": self._global, "captures": self._captures, "annotations": annotations or []}
-        write_metadata(self.meta_path, document)
+    def _describe(self, annotations: list[dict[str, Any]] | None = None, spare_bytes: int = 0) -> None:
+        document = {"global": self._global, "annotations": annotations or [], "captures": self._captures}
+        self._spare = write_metadata(self.meta_path, document, spare_bytes)
+
+    def _describe_last_capture(self) -> None:
+        """Write over blanks kept for this, so that a radio that often overflows is not slowed further.
+
+        A write within one page needs no new disk space, and a kill cannot divide it.
+        """
+        text = b",\n    " + to_json(self._captures[-1])
+        left_in_page = -self._spare.start % mmap.PAGESIZE
+        spare = self._spare[left_in_page if left_in_page < len(text) else 0 :]
+        if len(spare) < len(text):
+            self._describe(spare_bytes=len(text) * len(self._captures))
+            return
+        with FileIO(self.meta_path, "r+") as file:
+            file.seek(spare.start)
+            file.write(text)
+        self._spare = spare[len(text) :]
 
     def _failure(self, error: OSError) -> LumenError:
         kept = f"the {self.samples:,} samples so far are kept" if self.samples else "nothing was written"
