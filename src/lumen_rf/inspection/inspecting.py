@@ -55,6 +55,11 @@ def inspect(
 
 
 def _is_data_set(path: str | Path) -> bool:
+    if scheme_of(path) == "sim":
+        try:
+            open_source(path)
+        except LumenError:
+            return True  # Not one scene. The catalogue says so if it is no set either.
     if scheme_of(path):
         return False
     return Path(path).is_dir() or Path(path).suffix.lower() in MANIFEST_SUFFIXES + WORKBOOK_SUFFIXES
