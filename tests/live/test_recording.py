@@ -22,7 +22,7 @@ OPTIONS = SourceOptions(sample_rate_hz=1e6, center_hz=2.43e9)
 
 
 def stored(path):
-    """Each stored sample's number, as the test radio counted them, once the SigMF library accepts the file."""
+    """The test radio's number for each stored sample, once the SigMF library accepts the file."""
     sigmf.sigmffile.fromfile(str(path)).validate()
     pairs = np.concatenate([block.samples for block in open_source(path).blocks(1 << 20)]).astype(int)
     return pairs[:, 0] + (pairs[:, 1] << 15)

@@ -77,8 +77,6 @@ class Monitor:
         interval.judged_s += new_s
         interval.busy_s += now - self._judged_at - (self._reader.waited_s - self._waited_s)
         self._judged_at, self._waited_s, self._end_s = now, self._reader.waited_s, end_s
-        if not new_s:  # Another slice of the same samples.
-            return
         interval.levels.add(power_dbfs, clipped)
         self._segments += 1
         self._center_hz = center_hz
@@ -157,5 +155,5 @@ class Monitor:
 
 def _temperature_c() -> float | None:
     """The hottest of the system's sensors."""
-    chips = getattr(psutil, "sensors_temperatures", dict)()
+    chips = psutil.sensors_temperatures() if hasattr(psutil, "sensors_temperatures") else {}
     return max((round(sensor.current, 1) for chip in chips.values() for sensor in chip), default=None)

@@ -15,11 +15,12 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from lumen_rf.data.entry import BACKGROUND
 from lumen_rf.errors import LumenError
 from lumen_rf.live.health import CLIPPING, SILENCE_DBFS, Levels
 from lumen_rf.live.reader import Reader
 from lumen_rf.live.tuning import SourceName, open_receiver
-from lumen_rf.sources.base import Source, SourceInfo, SourceOptions, to_complex
+from lumen_rf.sources.base import SourceInfo, SourceOptions, to_complex
 from lumen_rf.sources.formats import NO_OPTIONS, parse_format
 from lumen_rf.sources.opening import is_stray
 from lumen_rf.sources.radios.soapy import SoapyRadio
@@ -85,7 +86,8 @@ def record(
         labels = Labels(label=label, session=session, state=state, link=link, gain_db=gain_db)
         with SigmfWriter(_new_path(folder, labels), info, labels, description=hardware) as writer:
             recorded = _copy(reader, writer, int(wanted), on_progress)
-            writer.truth = _truth(opened, labels)
+            if label != BACKGROUND:
+                writer.truth = opened.truth()
     _advise(recorded, seconds)
     return recorded
 
@@ -115,11 +117,6 @@ def _copy(reader: Reader, writer: SigmfWriter, wanted: int, report: Callable[[Re
     if not writer.samples:
         raise LumenError(f"{reader.info.name}: no samples arrived, so nothing was recorded")
     return replace(recorded, level_dbfs=levels.level_dbfs, clipped=levels.clipped)
-
-
-def _truth(source: Source, labels: Labels) -> NDArray[np.float64] | None:
-    """The simulator knows where its bursts are, which spares training from screening for them."""
-    return None if labels.label == "background" else source.truth()
 
 
 def _meter(samples: NDArray, scale: float) -> tuple[float, float]:

@@ -33,11 +33,11 @@ class Settings(BaseModel):
 class Debounce(Settings):
     """How verdicts become events. A known window scores its confidence, and an unknown one 0.75."""
 
-    known_score: float = Field(3.6, gt=0)
+    known_score: float = Field(default=3.6, gt=0)
     """Windows overlap, so one odd segment can spoil three of them. This takes at least four."""
-    unknown_score: float = Field(12.0, gt=0)
-    lost_s: float = Field(3.0, gt=0)
-    update_s: float = Field(2.0, gt=0)
+    unknown_score: float = Field(default=12.0, gt=0)
+    lost_s: float = Field(default=3.0, gt=0)
+    update_s: float = Field(default=2.0, gt=0)
 
 
 class WatchSettings(Settings):
@@ -46,14 +46,14 @@ class WatchSettings(Settings):
     format: str | None = None
     rate: Hertz | None = None
     freq: Tunings = ()
-    scale: float = Field(1.0, gt=0)
+    scale: float = Field(default=1.0, gt=0)
     gain: float | None = None
-    dwell_s: float = Field(0.7, gt=0, le=3600)
+    dwell_s: float = Field(default=0.7, gt=0, le=3600)
     realtime: bool = False
-    buffer_s: float = Field(0.5, gt=0, le=60)
-    health_s: float = Field(10.0, ge=0.1, le=3600)
+    buffer_s: float = Field(default=0.5, gt=0, le=60)
+    health_s: float = Field(default=10.0, ge=0.1, le=3600)
     save_unknown: Path | None = None
-    save_limit_gb: float = Field(2.0, gt=0)
+    save_limit_gb: float = Field(default=2.0, gt=0)
     debounce: Debounce = Debounce()
 
     def source_options(self) -> SourceOptions:

@@ -29,7 +29,7 @@ def show_events(events: Iterable[Event], console: Console | None = None) -> None
                     live.console.print(_text(f"{event.time:%F %TZ}  {news}", "bold"))
                 health = event
             else:
-                if event.type != "updated" or active[event.id].label != event.label:
+                if event.type != "updated" or active.get(event.id, event).label != event.label:
                     line = f"{event.time:%F %TZ}  {event.type:8}  {_describe(event)}"
                     live.console.print(_text(line, _STYLES[event.type]))
                 active[event.id] = event

@@ -13,7 +13,7 @@ from lumen_rf.model.verdict import LinkMeasurement, Verdict
 
 UNKNOWN_WEIGHT = 0.75
 """What an unknown window scores. Its confidence is about the nearest class, and says little."""
-QUIET_PENALTY = 0.5
+QUIET_PENALTY = 1.0
 TRACKED_PENALTY = 2.0
 """A second class has to win two windows in three from one that is already tracked."""
 RIVALRY_S = 1.5
@@ -88,13 +88,13 @@ class Tracker:
         verdict = window.verdict
         self._now = window.time, verdict.end_s
         for track in self._tracks.values():
-            if verdict.center_hz in track.misses:
-                track.misses[verdict.center_hz] += 1
+            if window.center_hz in track.misses:
+                track.misses[window.center_hz] += 1
         if verdict.status == "quiet":
-            self._doubt(verdict.center_hz, QUIET_PENALTY)
+            self._doubt(window.center_hz, QUIET_PENALTY)
             events = []
         elif verdict.label in self._tracks:
-            self._doubt(verdict.center_hz, TRACKED_PENALTY)
+            self._doubt(window.center_hz, TRACKED_PENALTY)
             events = list(self._follow(self._tracks[verdict.label], window))
         else:
             events = list(self._suspect(window))
@@ -120,7 +120,7 @@ class Tracker:
 
     def _suspect(self, window: Window) -> Iterator[Detection]:
         verdict, debounce = window.verdict, self._debounce
-        band, label = verdict.center_hz, verdict.label
+        band, label = window.center_hz, verdict.label
         suspicion = self._suspicions.setdefault(band, _Suspicion(window.time))
         suspicion.scores[label] = suspicion.scores.get(label, 0.0) + self._weight(verdict)
         rivals = [
@@ -157,7 +157,7 @@ class Tracker:
         verdict = window.verdict
         track.score += self._weight(verdict)
         track.confidence += SMOOTHING * (verdict.confidence - track.confidence)
-        track.heard_s, track.heard_time, track.misses[verdict.center_hz] = verdict.end_s, window.time, 0
+        track.heard_s, track.heard_time, track.misses[window.center_hz] = verdict.end_s, window.time, 0
         if verdict.end_s - track.event.signal_s >= self._debounce.update_s - 1e-6:
             track.event = replace(track.event, type="updated")
             yield self._describe(track, window)

@@ -57,7 +57,7 @@ def watch(
 
     When the source ends or `stop` is set, the pending `lost` events and a last `health` follow.
     """
-    model = load_model(model) if isinstance(model, str | Path) else model
+    model = load_model(model)
     with ExitStack() as cleanup:
         pipeline = _Pipeline(
             model, source, settings or WatchSettings(), listener or Listener(), stop, cleanup

@@ -19,7 +19,6 @@
 #include <algorithm>
 #include <chrono>
 #include <cmath>
-#include <cstring>
 #include <fstream>
 #include <stdexcept>
 #include <thread>
@@ -37,19 +36,13 @@ bool faulty(const Kwargs &args, const char *fault) {
     return args.count("faults") && access((args.at("faults") + "/" + fault).c_str(), F_OK) == 0;
 }
 
-std::string contents(const std::string &path) {
-    std::ifstream file(path, std::ios::binary | std::ios::ate);
-    std::string bytes(file ? size_t(file.tellg()) : 0, '\0');
-    file.seekg(0).read(bytes.data(), bytes.size());
-    return bytes;
-}
-
 void pause_for(double seconds) { std::this_thread::sleep_for(std::chrono::duration<double>(seconds)); }
 
 class TestRadio : public SoapySDR::Device {
     const Kwargs args;
     const std::string native = text(args, "native", "CS16");
-    const std::string file = contents(text(args, "file")), elsewhere = contents(text(args, "else"));
+    // Read piece by piece, so that the samples do not count towards the sensor's memory.
+    std::ifstream file{text(args, "file"), std::ios::binary}, elsewhere{text(args, "else"), std::ios::binary};
     double rate = 1e6, freq = 0, old_freq = 0, gain = 0;
     long long next = 0, settled_at = 0, drop_at = number("drop_at", "-1");
     bool stalled = false;
@@ -63,8 +56,8 @@ class TestRadio : public SoapySDR::Device {
 
     void fill(char *out, size_t count) {
         const double file_freq = number("file_freq", "0");
-        const std::string &loop = file_freq == 0 || file_freq == freq ? file : elsewhere;
-        if (loop.empty()) {
+        std::ifstream &loop = file_freq == 0 || file_freq == freq ? file : elsewhere;
+        if (!loop.is_open()) {
             const bool show_freq = number("show_freq", "0");
             auto *pairs = reinterpret_cast<int16_t *>(out);
             for (long long n = next; n < next + (long long)count; n++) {
@@ -73,11 +66,11 @@ class TestRadio : public SoapySDR::Device {
             }
             return;
         }
-        const size_t width = SoapySDR::formatToSize(native);
+        const size_t width = SoapySDR::formatToSize(native), size = loop.seekg(0, std::ios::end).tellg();
         for (size_t done = 0, part; done < count * width; done += part) {
-            const size_t at = (next * width + done) % loop.size();
-            part = std::min(count * width - done, loop.size() - at);
-            std::memcpy(out + done, loop.data() + at, part);
+            const size_t at = (next * width + done) % size;
+            part = std::min(count * width - done, size - at);
+            loop.seekg(at).read(out + done, part);
         }
     }
 

@@ -4,6 +4,7 @@ import logging
 import math
 from contextlib import suppress
 from ctypes import byref, c_double, c_int, c_longlong, c_size_t, c_void_p
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -34,8 +35,8 @@ class _Receiver(BaseModel, frozen=True, allow_inf_nan=False):
 
     gain: float | None = None
     antenna: str | None = None
-    channel: int = Field(0, ge=0, le=255)
-    settle: float = Field(0.05, ge=0, le=5)
+    channel: int = Field(default=0, ge=0, le=255)
+    settle: float = Field(default=0.05, ge=0, le=5)
 
 
 class SoapyRadio(Radio):
@@ -83,7 +84,7 @@ class SoapyRadio(Radio):
 
     def close(self) -> None:
         device, stream, self._device, self._stream = self._device, self._stream, None, None
-        steps = [("deactivateStream", stream, 0, 0), ("closeStream", stream)] if stream else []
+        steps: list[Any] = [("deactivateStream", stream, 0, 0), ("closeStream", stream)] if stream else []
         for name, *arguments in [*steps, ("unmake",)] if device else []:
             with suppress(RadioError):  # An unplugged radio fails each step, but must still be released.
                 call(name, device, *arguments)

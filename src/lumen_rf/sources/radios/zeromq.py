@@ -42,7 +42,7 @@ class ZmqRadio(Radio):
     def _start(self) -> None:
         import zmq
 
-        self._socket = zmq.Context.instance().socket(zmq.SUB)
+        self._socket: zmq.Socket = zmq.Context.instance().socket(zmq.SUB)
         self._socket.rcvhwm, self._socket.maxmsgsize = QUEUED_MESSAGES, LARGEST_MESSAGE_BYTES
         self._socket.rcvtimeo = round(READ_TIMEOUT_S * 1000)
         self._socket.subscribe(b"")
@@ -51,7 +51,7 @@ class ZmqRadio(Radio):
         try:
             self._socket.connect(self._address)
         except zmq.ZMQError as error:
-            raise RadioError(f"cannot connect ({zmq.strerror(error.errno)})") from None
+            raise RadioError(f"cannot connect ({error.strerror})") from None
 
     def _read(self, into: NDArray) -> Reading:
         import zmq
