@@ -8,7 +8,7 @@ import typer
 
 from lumen_rf.errors import LumenError
 
-COMMANDS: tuple[str, ...] = ("inspect", "record", "watch")
+COMMANDS: tuple[str, ...] = ("inspect", "record", "watch", "simulate")
 
 
 def build_app() -> typer.Typer:

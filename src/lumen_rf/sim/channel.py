@@ -1,4 +1,4 @@
-"""The path from one transmitter to the receiver: a direct ray, and echoes with their own delay and Doppler."""
+"""The path from one transmitter to the receiver: a direct ray, and delayed, Doppler-shifted echoes."""
 
 import math
 from dataclasses import dataclass

@@ -11,6 +11,7 @@ from lumen_rf.errors import LumenError
 from lumen_rf.sim.design import Design
 from lumen_rf.sim.draws import chance_of, key_of
 from lumen_rf.sim.profiles import CLUTTER, NOISE, RANDOM, Catalogue, catalogue, drawn
+from lumen_rf.sim.scene import neighbour_kinds
 from lumen_rf.sim.settings import DOPPLER_HZ, Settings, join, require_known, split, validated
 from lumen_rf.sources.base import SourceOptions
 
@@ -70,6 +71,7 @@ def entries(location: str) -> list[Entry]:
         for part in word.split("+"):
             choices = known.names if "+" in word else [*known.sets, *known.names]
             require_known(location, "simulated set or signal", part, choices)
+    neighbour_kinds(location, settings.neighbours or "none", known)
     names = list(dict.fromkeys(name for word in words for name in known.sets.get(word, [word])))
     if len(names) * settings.sessions * (30 if settings.size else 1) > MOST_ENTRIES:
         raise LumenError(f"{location}: a simulated data set holds at most {MOST_ENTRIES:,} recordings")
@@ -78,7 +80,7 @@ def entries(location: str) -> list[Entry]:
     for name in names:
         label = _label(name, known)
         for session, number, own in _takes(name, known, settings):
-            scene = {"seed": key_of(name, settings.seed, session) % 10**12}
+            scene: dict[str, Any] = {"seed": key_of(name, settings.seed, session) % 10**12}
             scene |= {key: f"{value:g}" if isinstance(value, float) else value for key, value in own.items()}
             if RANDOM in name:
                 scene["variant"] = scene["seed"]

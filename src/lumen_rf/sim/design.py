@@ -5,6 +5,7 @@ from typing import Annotated, Literal, Self
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 LONGEST_BURST_MS = 25.0
+WIDEST_SPAN_MHZ = 120.0
 
 Direction = Literal["control", "telemetry"]
 Share = Annotated[float, Field(ge=0, le=1)]
@@ -26,15 +27,15 @@ def explain(error: ValueError) -> str:
         return str(error)
     first = error.errors()[0]
     cause = "no such key" if first["type"] == "extra_forbidden" else first["msg"]
-    where = ".".join(map(str, first["loc"]))
+    where = ".".join(str(part) for part in first["loc"] if not str(part).startswith("constrained-"))
     return f"{where}{': ' if where else ''}{cause.removeprefix('Value error, ')}"
 
 
 class Ofdm(Table):
     kind: Literal["ofdm"]
     width_mhz: float = Field(ge=0.05, le=80)
-    spacing_khz: float = Field(15, ge=5, le=500)
-    prefix: float = Field(0.0703, ge=0, le=0.5)
+    spacing_khz: float = Field(default=15, ge=5, le=500)
+    prefix: float = Field(default=0.0703, ge=0, le=0.5)
     taper: Share = 0.2
     """The share of the prefix over which one symbol fades into the next."""
     bits: Literal[2, 4, 6] = 2
@@ -42,7 +43,7 @@ class Ofdm(Table):
     """Which symbols of each 15 are Zadoff-Chu sequences, counting from 0."""
     training: bool = False
     """Starts as 802.11 does, with two symbols on every fourth carrier."""
-    shoulder_db: float = Field(-35, le=0)
+    shoulder_db: float = Field(default=-35, le=0)
     span: Span = 1.2
 
 
@@ -51,11 +52,11 @@ class Fsk(Table):
     baud_k: float = Field(ge=1, le=20_000)
     index: float = Field(ge=0.1, le=6)
     """Twice the deviation over the baud rate."""
-    bt: float = Field(0.5, ge=0.25, le=10)
-    chips: int = Field(1, ge=1, le=64)
+    bt: float = Field(default=0.5, ge=0.25, le=10)
+    chips: int = Field(default=1, ge=1, le=64)
     """Chips to a bit. 11 is the Barker code."""
-    preamble_bits: int = Field(8, ge=0)
-    carrier_us: float = Field(0, ge=0)
+    preamble_bits: int = Field(default=8, ge=0)
+    carrier_us: float = Field(default=0, ge=0)
     """Bare carrier before the first bit."""
     span: Span = 3.5
 
@@ -68,14 +69,14 @@ class Chirp(Table):
     kind: Literal["chirp"]
     width_mhz: float = Field(ge=0.05, le=20)
     spreading_factor: int = Field(ge=4, le=12)
-    preamble_symbols: int = Field(12, ge=0)
+    preamble_symbols: int = Field(default=12, ge=0)
     span: Span = 2.5
 
 
 class Psk(Table):
     kind: Literal["psk"]
     baud_k: float = Field(ge=10, le=40_000)
-    barker_us: float = Field(0, ge=0)
+    barker_us: float = Field(default=0, ge=0)
     """How long the burst is Barker-spread BPSK, before it turns to QPSK."""
     span: Span = 1.4
 
@@ -88,10 +89,10 @@ class Video(Table):
     kind: Literal["video"]
     swing_mhz: float = Field(ge=0.5, le=20)
     """From sync tip to white."""
-    line_us: float = Field(64, ge=20, le=200)
-    colour_mhz: float = Field(4.43, ge=0, le=6)
+    line_us: float = Field(default=64, ge=20, le=200)
+    colour_mhz: float = Field(default=4.43, ge=0, le=6)
     colour: Share = 0.1
-    sound_mhz: float = Field(6.0, ge=0, le=8)
+    sound_mhz: float = Field(default=6.0, ge=0, le=8)
     sound: Share = 0.05
     detail: Share = 0.1
     """Fine grain in the picture, as a share of the swing."""
@@ -118,13 +119,13 @@ class Hops(Table):
 
     first_mhz: RadioMhz = 2402
     last_mhz: RadioMhz = 2480
-    step_mhz: float = Field(1, ge=0.01)
+    step_mhz: float = Field(default=1, ge=0.01)
     list_mhz: tuple[RadioMhz, ...] = ()
-    pick: int | None = Field(None, ge=1)
-    stride: int | None = Field(None, ge=1)
+    pick: int | None = Field(default=None, ge=1)
+    stride: int | None = Field(default=None, ge=1)
     """The picked channels lie this many steps apart."""
     also_mhz: tuple[RadioMhz, ...] = ()
-    packets: int = Field(1, ge=1, le=1_000_000)
+    packets: int = Field(default=1, ge=1, le=1_000_000)
     order: Literal["shuffled", "listed", "random"] = "shuffled"
 
     @model_validator(mode="after")
@@ -138,30 +139,32 @@ class Reply(Table):
     """A burst from the other end, on the channel of the packet that it answers."""
 
     burst_ms: BurstMs | None = None
-    delay_ms: float = Field(0.1, ge=0, le=100)
-    every: int = Field(1, ge=1, le=1_000_000)
+    delay_ms: float = Field(default=0.1, ge=0, le=100)
+    every: int = Field(default=1, ge=1, le=1_000_000)
     replaces: bool = False
     """Takes the packet's own slot."""
     own_channel: bool = False
     """Hops too, as in Bluetooth."""
+    each_repeat: bool = False
+    """Answers each of a period's repeats, and not only the last."""
 
 
 class Timing(Table):
     """Give `burst_ms` with `period_ms`, `gap_ms` or `duty`; or `period_ms` with `duty`."""
 
     burst_ms: BurstMs | None = None
-    period_ms: float | None = Field(None, ge=0.05, le=100_000)
-    gap_ms: float | None = Field(None, ge=0, le=100_000)
-    duty: float | None = Field(None, ge=1e-6, le=1)
-    repeats: int = Field(1, ge=1, le=100)
-    repeat_gap_ms: float = Field(0.1, ge=0, le=1000)
-    jitter_ms: float = Field(0, ge=0, le=1000)
-    shortest: float = Field(1, gt=0, le=1)
+    period_ms: float | None = Field(default=None, ge=0.05, le=100_000)
+    gap_ms: float | None = Field(default=None, ge=0, le=100_000)
+    duty: float | None = Field(default=None, ge=1e-6, le=1)
+    repeats: int = Field(default=1, ge=1, le=100)
+    repeat_gap_ms: float = Field(default=0.1, ge=0, le=1000)
+    jitter_ms: float = Field(default=0, ge=0, le=1000)
+    shortest: float = Field(default=1, gt=0, le=1)
     """Lengths vary from this share of `burst_ms` up to all of it."""
     skip: Share = 0
     sporadic: bool = False
     """Bursts come at random, with the period as their mean spacing."""
-    clump: float = Field(0, ge=0, le=0.99)
+    clump: float = Field(default=0, ge=0, le=0.99)
     """The chance that a sporadic burst follows the last one at once."""
 
     @model_validator(mode="after")
@@ -207,15 +210,21 @@ class Train(Table):
     """The timing before take-off, if it differs."""
     hops: Hops | None = None
     reply: Reply | None = None
-    ramp_us: float = Field(2, ge=0, le=1000)
-    level_db: float = Field(0, ge=-60, le=60)
+    ramp_us: float = Field(default=2, ge=0, le=1000)
+    level_db: float = Field(default=0, ge=-60, le=60)
     chance: Share = 1
     aside: bool = False
     """An occasional extra, such as a beacon, that is never all there is to a link."""
     defers: bool = False
-    """Keeps off the air while an earlier train is on."""
+    """Keeps off the air while an earlier train from the same end is on."""
     in_step: bool = False
     """Its periods start with those of the first train."""
+
+    @model_validator(mode="after")
+    def _fits_in_memory(self) -> Self:
+        if self.wave.width_mhz * self.wave.span > WIDEST_SPAN_MHZ:
+            raise ValueError(f"a wave's width times its span must be at most {WIDEST_SPAN_MHZ:g} MHz")
+        return self
 
 
 class Design(Table):
@@ -224,7 +233,7 @@ class Design(Table):
     trains: tuple[Train, ...] = Field(min_length=1, max_length=16)
     hops: Hops = Hops()
     """Shared by the trains that have none of their own."""
-    crystal_ppm: float = Field(10, ge=0, le=200)
+    crystal_ppm: float = Field(default=10, ge=0, le=200)
     freq_mhz: RadioMhz = 2440
     wifi_only: bool = False
     same_as: str | None = None
@@ -240,7 +249,7 @@ class Design(Table):
 class Neighbour(Design):
     """One device that is not a drone."""
 
-    devices: int = Field(1, ge=0, le=32)
+    devices: int = Field(default=1, ge=0, le=32)
     """How many are around on a busy sky."""
     snr_db: float = Field(ge=-30, le=80)
     """Burst power over the noise in 20 MHz."""

@@ -25,9 +25,14 @@ def _between(limits: list[float], share: float) -> float:
     return low + (high - low) * share
 
 
+def _log_between(limits: list[float], share: float) -> float:
+    low, high = limits
+    return low * math.pow(high / low, share)
+
+
 _RANGES: dict[str, Callable[[list, float], Any]] = {
     "uniform": _between,
-    "log": lambda limits, share: math.exp(_between([math.log(limit) for limit in limits], share)),
+    "log": _log_between,
     "integer": lambda limits, share: math.floor(_between(limits, share) + share),
     "choice": lambda options, share: options[int(share * len(options))],
 }
@@ -42,7 +47,7 @@ def draw(value: Any, chance: Chance) -> Any:
     if len(value) == 1 and (kind := next(iter(value))) in _RANGES:
         try:
             picked = _RANGES[kind](value[kind], chance())
-        except (TypeError, ValueError, LookupError, OverflowError):
+        except (TypeError, ValueError, LookupError, ArithmeticError):
             raise ValueError(f"{kind} = {value[kind]!r} is not a valid range") from None
         return draw(picked, chance)
     return {name: draw(item, chance) for name, item in value.items()}

@@ -4,14 +4,17 @@ Each random number is a hash of a key and a counter, so any stretch of a scene c
 Numba's cache does not notice changes here from the modules that inline these: clear `__pycache__`.
 """
 
+from typing import Any
+
 import numpy as np
-from numba import njit
+from numba import njit, types
+from numba.extending import intrinsic
 from numpy import float32 as f32
 from numpy import int32, uint32, uint64
 from numpy.typing import NDArray
 
-kernel = njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
-inline = njit(fastmath=True, error_model="numpy", forceinline=True)
+kernel: Any = njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+inline: Any = njit(fastmath=True, error_model="numpy", forceinline=True)
 
 TURN = 2.0**32
 """Phases are 32-bit integers that wrap at one turn."""
@@ -26,13 +29,23 @@ def hash64(key: int, counter: int) -> uint64:
     return x ^ (x >> uint64(31))
 
 
+@intrinsic
+def _scramble(_: Any, start: Any, stride: Any, counter: Any) -> Any:
+    """Wellons' lowbias32 of `start + stride * counter`. Numba would widen it to 64 bits, at twice the cost."""
+
+    def emit(_context: Any, builder: Any, _signature: Any, values: Any) -> Any:
+        x = builder.add(values[0], builder.mul(values[1], values[2]))
+        for shift, factor in ((16, 0x7FEB352D), (15, 0x846CA68B), (16, 1)):
+            x = builder.mul(builder.xor(x, builder.lshr(x, x.type(shift))), x.type(factor))
+        return x
+
+    return types.uint32(types.uint32, types.uint32, types.uint32), emit
+
+
 @inline
-def hash32(key: uint64, counter: int) -> uint32:
-    """Wellons' lowbias32, on a counter whose start and stride both come from the key."""
-    x = uint32(uint32(counter) * uint32((key >> uint64(32)) | uint64(1)) + uint32(key))
-    x = uint32(uint32(x ^ (x >> uint32(16))) * uint32(0x7FEB352D))
-    x = uint32(uint32(x ^ (x >> uint32(15))) * uint32(0x846CA68B))
-    return uint32(x ^ (x >> uint32(16)))
+def hash32(key: int, counter: int) -> uint32:
+    """A quicker hash for inner loops, under a key from `hash64`."""
+    return _scramble(uint32(key), uint32((uint64(key) >> uint64(32)) | uint64(1)), uint32(counter))
 
 
 @inline

@@ -59,10 +59,13 @@ def transform(source: NDArray[np.float32], inverse: bool) -> NDArray[np.float32]
     return target
 
 
-FAST_SIZES = np.array(
-    sorted(2**a * 3**b * 5**c for a in range(1, 21) for b in range(4) for c in range(4)), dtype=np.int64
-)
-"""Even lengths that FFTW is quick at."""
+FAST_SIZES = np.unique(np.outer(2 ** np.arange(2, 21), [1, 3, 5, 7, 9, 13, 15, 21, 25, 27, 45, 75, 125]))
+"""Lengths that FFTW is quick at."""
+
+
+def cost(size: int) -> float:
+    """Roughly the nanoseconds that a transform of one of FAST_SIZES takes."""
+    return size * (1.1 if size // (size & -size) in (1, 5) else 2.2)
 
 
 def nearest_fast(size: float) -> int:

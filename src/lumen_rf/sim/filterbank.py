@@ -30,8 +30,9 @@ TICK_S = EPOCH_S / TICKS_IN_EPOCH
 LONGEST_BURST_S = LONGEST_BURST_MS / 1e3 + 1e-4
 SAMPLES_AT_ONCE = 65_536
 SMALLEST_FRAME = 128
-SKIRT_BINS = 48
-"""A transmitter's filter is given at least this many bins to fall off in, or it would ring beyond a frame."""
+FLAT_BINS, SKIRT_BINS = 24, 64
+"""A transmitter's filter stays flat this far beyond the width, and reaches at least that far. A sharper
+one would ring beyond a frame."""
 FRAME_SIZES = fft.FAST_SIZES[(fft.FAST_SIZES % OVERLAP == 0) & (fft.FAST_SIZES >= SMALLEST_FRAME)]
 
 
@@ -149,16 +150,16 @@ def _add(
 
 @lru_cache(maxsize=256)
 def _own_size(span_bins: float, bins_per_carrier: float | None) -> int:
-    """The frame size of a waveform. For OFDM, one whose rate also gives its carrier spacing a fast FFT."""
-    sizes = FRAME_SIZES[np.searchsorted(FRAME_SIZES, span_bins) :][:8].tolist()
-    if bins_per_carrier is None:
-        return int(sizes[0])
+    """The cheapest frame size for a waveform. For OFDM, its rate must also suit the carrier spacing."""
 
     def cost(size: int) -> float:
-        carriers = size / bins_per_carrier
-        return abs(fft.nearest_fast(carriers) / carriers - 1) * 50 + size / sizes[0]
+        if bins_per_carrier is None:
+            return fft.cost(size) + 3 * size
+        carriers = fft.nearest_fast(size / bins_per_carrier)
+        error = abs(carriers * bins_per_carrier / size - 1)
+        return (fft.cost(size) + size * (3 + fft.cost(carriers) / carriers)) * (1 + 30 * error)
 
-    return int(min(sizes, key=cost))
+    return int(min(FRAME_SIZES[np.searchsorted(FRAME_SIZES, span_bins) :][:10].tolist(), key=cost))
 
 
 def span_hz(wave: Wave, bin_hz: float) -> float:
@@ -185,7 +186,8 @@ class Transmitter:
         self._epoch: int | None = None
 
         offset_hz = (np.arange(self._size) - self._size // 2) * self._bin_hz
-        skirt = np.clip((whole_hz - 2 * np.abs(offset_hz)) / (0.9 * (whole_hz - voice.width_hz)), 0, 1)
+        falling_hz = whole_hz - voice.width_hz - FLAT_BINS * self._bin_hz
+        skirt = np.clip((whole_hz - 2 * np.abs(offset_hz)) / falling_hz, 0, 1)
         weight = (np.sin(np.pi / 2 * skirt) ** 2 * 10 ** (voice.snr_db / 20) / self._size).astype(f32)
         angle = (-2 * np.pi * voice.channel.delay_s[:, None] * offset_hz).astype(f32)
         self._rays = np.stack([np.cos(angle), np.sin(angle)], axis=1) * weight

@@ -27,11 +27,11 @@ class Catalogue(Table):
     """Links, neighbours and families keep their ranges until a session draws from them."""
 
     version: int = Field(1, ge=1, le=1)
-    aircraft: dict[str, Aircraft] = {}
-    link: Ranges = {}
-    neighbour: Ranges = {}
-    family: Ranges = {}
-    sets: dict[str, tuple[str, ...]] = {}
+    aircraft: dict[str, Aircraft] = Field(default_factory=dict)
+    link: Ranges = Field(default_factory=dict)
+    neighbour: Ranges = Field(default_factory=dict)
+    family: Ranges = Field(default_factory=dict)
+    sets: dict[str, tuple[str, ...]] = Field(default_factory=dict)
 
     @property
     def names(self) -> list[str]:

@@ -22,7 +22,7 @@ from lumen_rf.sim.filterbank import (
 from lumen_rf.sim.scene import HEARD_SHARE, Scene
 from lumen_rf.sim.schedule import FIRST_S
 
-DTYPES = {"ci16_le": np.int16, "ci8": np.int8, "cf32_le": np.float32}
+DTYPES: dict[str, type[np.generic]] = {"ci16_le": np.int16, "ci8": np.int8, "cf32_le": np.float32}
 GAIN_RANGE_DB = (26.0, 76.0)
 """As on a B210, the floor is flat below the first, and more than the second cannot be had."""
 LOUDEST_FLOOR_DBFS = -40.0

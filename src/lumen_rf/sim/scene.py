@@ -17,9 +17,10 @@ from lumen_rf.sim.settings import DOPPLER_HZ, Settings, require_known
 
 MOST_NAMES = 16
 PAPER_RATE_HZ = 20e6
+WINDOW_S = 0.3
 HEARD_SHARE = 0.975
 """The share of the sampled band in which the anti-alias filter passes at least half the amplitude."""
-FIELD_NEIGHBOURS = ("wifi", "bluetooth")
+USUAL_NEIGHBOURS = {"field": "wifi,bluetooth"}
 OTHER_END: dict[Direction, Direction] = {"control": "telemetry", "telemetry": "control"}
 
 
@@ -52,8 +53,8 @@ class Voice:
         if self.switch is None:
             return sent
         on_s, off_s, every_s = self.switch
-        clock_s = sent.start_s % every_s
-        return sent.where((sent.start_s >= 0) & (clock_s >= on_s) & (clock_s < off_s))
+        clock_s = np.maximum(sent.start_s, 0) % every_s
+        return sent.where((clock_s >= on_s) & (clock_s < off_s))
 
 
 @dataclass(frozen=True)
@@ -82,6 +83,15 @@ def _channels_hz(hops: Hops, chance: Chance, near: tuple[float, float] | None, s
     return channels_hz
 
 
+def _often_heard(train: Train, hops: Hops, channels_hz: NDArray, near: tuple[float, float]) -> NDArray:
+    """Drop far channels from a slow hopper's set, until it is expected in band twice in each window."""
+    home_hz, reach_hz = near
+    distance_hz = np.abs(channels_hz - home_hz)
+    visits = WINDOW_S * train.timing.repeats / (train.timing.period_s * hops.packets)
+    inside = max(1, int(np.sum(distance_hz <= reach_hz)))
+    return channels_hz[np.sort(distance_hz.argsort()[: max(inside, int(inside * visits / 2))])]
+
+
 def _device(
     whose: tuple[object, ...], design: Design, luck: Chance, near: tuple[float, float] | None, steer: bool
 ) -> Device:
@@ -93,6 +103,11 @@ def _device(
     chance = chance_of("channels", *whose)
     shared_hz = _channels_hz(design.hops, chance, near, steer)
     channels = [_channels_hz(t.hops, chance, near, steer) if t.hops else shared_hz for t in trains]
+    if steer and near is not None:
+        channels = [
+            own_hz if train.aside else _often_heard(train, train.hops or design.hops, own_hz, near)
+            for train, own_hz in zip(trains, channels, strict=True)
+        ]
     return Device(whose, design, tuple(zip(trains, channels, strict=True)))
 
 
@@ -104,6 +119,15 @@ def _tuning_hz(device: Device, home_hz: float, rate_hz: float) -> float:
         return home_hz
     inside_hz = (0.05 + 0.3 * chance_of("tuning", *device.whose)()) * rate_hz
     return round(nearest_hz + math.copysign(inside_hz, home_hz - nearest_hz), -4)
+
+
+def neighbour_kinds(location: str, listed: str, known: Catalogue) -> dict[str, bool]:
+    """The kinds that `neighbours=` asks for, and whether each is sure to be there."""
+    kinds = [kind.strip() for kind in listed.lower().split(",")]
+    for kind in kinds:
+        require_known(location, "neighbour", kind, [*known.neighbour, "all", "none"])
+    drawn_freely = {kind: kind == "wifi" for kind in known.neighbour if "all" in kinds}
+    return drawn_freely | {kind: True for kind in kinds if kind in known.neighbour}
 
 
 class Scene:
@@ -165,16 +189,10 @@ class Scene:
                     )
 
     def _neighbours(self, location: str) -> dict[str, bool]:
-        """The kinds of neighbour, and whether each is sure to be there."""
         listed = self.settings.neighbours
-        if listed == "all" or (listed is None and BACKGROUND in self.names):
-            kinds = {kind: kind == "wifi" for kind in self._known.neighbour}
-        elif listed is None:
-            kinds = dict.fromkeys(FIELD_NEIGHBOURS if self.settings.env == "field" else (), True)
-        else:
-            kinds = {kind.strip(): True for kind in listed.lower().split(",") if kind.strip() != "none"}
-        for kind in kinds:
-            require_known(location, "neighbour", kind, self._known.neighbour)
+        if listed is None:
+            listed = "all" if BACKGROUND in self.names else USUAL_NEIGHBOURS.get(self.settings.env, "none")
+        kinds = neighbour_kinds(location, listed, self._known)
         return kinds | {name: True for name in self.names if name in self._known.neighbour}
 
     def _add_neighbours(self, kind: str, certain: bool) -> None:
@@ -207,7 +225,7 @@ class Scene:
             crystal_ppm = device.design.crystal_ppm * (2 * chance_of("ppm", *whose)() - 1)
         voices = []
         channel = None
-        earlier: tuple[Schedule, ...] = ()
+        earlier: dict[Direction, tuple[Schedule, ...]] = dict.fromkeys(OTHER_END, ())
         for place, (train, channels_hz) in enumerate(device.trains):
             schedule = Schedule(
                 timing=train.idle if train.idle and settings.state == "arming" else train.timing,
@@ -217,9 +235,9 @@ class Scene:
                 >> 1,
                 clock_error=crystal_ppm * 1e-6,
                 reply=train.reply,
-                defers_to=earlier if train.defers else (),
+                defers_to=earlier[train.direction] if train.defers else (),
             )
-            earlier += (replace(schedule, defers_to=()),)
+            earlier[train.direction] += (replace(schedule, defers_to=()),)
             replies = train.direction != direction
             if train.reply is not None or not replies:
                 channel = channel or self._channel(direction, *whose)

@@ -100,10 +100,12 @@ class Schedule:
             return 0.0
         wanted_s = (self.reply.delay_ms + (self.reply.burst_ms or self.timing.length_s * 1e3)) / 1e3
         pause_s = self.timing.period_s - self.timing.busy_s
+        if self.reply.each_repeat:
+            pause_s = min(pause_s, self.timing.repeat_gap_ms / 1e3)
         return wanted_s if self.timing.sporadic else min(wanted_s, 0.95 * pause_s)
 
     def _with_replies(self, sent: Bursts, reply: Reply, replies: bool) -> Bursts:
-        repeats = self.timing.repeats
+        repeats = 1 if reply.each_repeat else self.timing.repeats
         answered = sent.number % (reply.every * repeats) == repeats - 1
         if reply.replaces:
             return sent.where(answered == replies)

@@ -1,11 +1,15 @@
 """The simulator as a source of samples."""
 
+import hashlib
 import math
 from collections.abc import Iterator
+from functools import cache
 
 import numpy as np
 from numpy.typing import NDArray
 
+from lumen_rf.sim.draws import key_of
+from lumen_rf.sim.profiles import DATA, catalogue
 from lumen_rf.sim.receiver import Receiver
 from lumen_rf.sim.scene import Scene, in_band
 from lumen_rf.sim.schedule import epoch_of
@@ -55,6 +59,18 @@ class SceneSource(Source):
         spans = np.concatenate(found).clip(0, seconds)
         spans = spans[spans[:, 1] > spans[:, 0]]
         return spans[spans[:, 0].argsort(kind="stable")]
+
+
+@cache
+def _simulator_digest() -> bytes:
+    files = sorted([*DATA.glob("*.toml"), *DATA.parent.glob("*.py")])
+    return hashlib.blake2b(b"".join(file.read_bytes() for file in files)).digest()
+
+
+def scene_identity(location: str) -> str:
+    """A text for caches: it changes with the location, the simulator and the user's profiles."""
+    profiles = split(location)[1].get("profiles")
+    return f"{location} {key_of(_simulator_digest(), profiles and catalogue(profiles)):x}"
 
 
 def open_scene(location: str, options: SourceOptions | None = None) -> SceneSource:
