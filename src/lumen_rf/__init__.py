@@ -1,0 +1,37 @@
+"""Tells from IQ samples whether a drone's radio link is on the air, and which kind it is.
+
+Each name is imported when first used, so that a sensor loads nothing that it does not need.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from lumen_rf.errors import LumenError as LumenError
+    from lumen_rf.model.enrolling import enroll as enroll
+    from lumen_rf.model.model import Model as Model
+    from lumen_rf.model.model import load_model as load_model
+    from lumen_rf.model.verdict import Verdict as Verdict
+    from lumen_rf.sources.base import SourceOptions as SourceOptions
+    from lumen_rf.training.train import train as train
+
+_HOMES = {
+    "LumenError": "errors",
+    "Model": "model.model",
+    "SourceOptions": "sources.base",
+    "Verdict": "model.verdict",
+    "enroll": "model.enrolling",
+    "load_model": "model.model",
+    "train": "training.train",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

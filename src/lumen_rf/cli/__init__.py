@@ -8,7 +8,7 @@ import typer
 
 from lumen_rf.errors import LumenError
 
-COMMANDS: tuple[str, ...] = ("inspect", "record", "watch", "simulate")
+COMMANDS: tuple[str, ...] = ("inspect", "record", "simulate", "train", "enroll", "identify", "watch")
 
 
 def build_app() -> typer.Typer:

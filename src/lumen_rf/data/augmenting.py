@@ -18,8 +18,19 @@ from lumen_rf.features.spectra import looks
 from lumen_rf.features.waterfall import LEVELS, ROWS, SHARE_CELL, encode
 from lumen_rf.sources.base import Block, SourceInfo
 
+_CHANNELS = 1024
 _WEAKEST_DB = -6.0
 """The lowest burst power, over the whole band's noise, to which a link is turned down."""
+
+
+@dataclass(frozen=True)
+class Cast:
+    """Who is on the air."""
+
+    links: list[Window]
+    neighbours: list[Window]
+    continuous: bool = False
+    """Adds a made-up wide link that never pauses."""
 
 
 @dataclass(frozen=True)
@@ -49,16 +60,17 @@ class Mixer:
         )
         self._beat = beat.astype(np.float32)
         self._across = np.linspace(0, 1, front_end.fft_size, dtype=np.float32)
-        self._along = np.linspace(0, 1, ROWS, dtype=np.float32)
+        self._ripples = _fading(rng, self._across, 8)
+        self._fades = _fading(rng, np.linspace(0, 1, ROWS), 12)
 
-    def mix(self, rng: np.random.Generator, links: list[Window], neighbours: list[Window]) -> Scene:
+    def mix(self, rng: np.random.Generator, cast: Cast) -> Scene:
         """Each window gives its first segment, or a segment's length that begins in it."""
-        power = np.zeros((ROWS, len(self._across)), np.float32)
-        own_noise = np.zeros_like(power)
-        for window in links:
+        own_noise = np.zeros((ROWS, len(self._across)), np.float32)
+        power = self._continuous(rng) if cast.continuous else np.zeros_like(own_noise)
+        for window in cast.links:
             self._add(rng, window, power, own_noise, is_link=True)
         link_power = _coarse_excess(power, own_noise)
-        for window in neighbours:
+        for window in cast.neighbours:
             self._add(rng, window, power, own_noise, is_link=False)
         share = link_power / (_coarse_excess(power, own_noise) + 0.3)
         cells = self._receive(rng, power, own_noise)
@@ -79,25 +91,33 @@ class Mixer:
         else:
             highest_db = min(burst_db, 12) if rng.random() < 0.6 else burst_db
             gain_db = min(0, _WEAKEST_DB + rng.random() * (highest_db - _WEAKEST_DB) - burst_db)
-        across = self._fading(rng, self._across, 8) * np.float32(10 ** (gain_db / 10))
-        along = self._fading(rng, self._along, 12)
+        across = self._ripples[rng.integers(_CHANNELS)] * np.float32(10 ** (gain_db / 10))
+        along = self._fades[rng.integers(_CHANNELS)]
         _add_layer(coded, LEVELS, _shift(rng, by_band), across, along, power, own_noise)
 
+    def _continuous(self, rng: np.random.Generator) -> NDArray[np.float32]:
+        """A wide link that never pauses, and has no structure but its edges."""
+        width = 0.92 - 0.8 * rng.random() ** 1.5
+        middle = 0.5 + rng.uniform(-0.5, 0.5) * (1 - width) * rng.random()
+        inside = (width / 2 - np.abs(self._across - middle)) / rng.uniform(0.001, 0.005)
+        level = (
+            10 ** rng.uniform(0.4, 3.5)
+            * (1 + np.tanh(inside / 2))
+            / 2
+            * self._ripples[rng.integers(_CHANNELS)] ** rng.random()
+        )
+        return (self._rows_of(rng, self._noise) * level).astype(np.float32)
+
     @staticmethod
-    def _fading(rng: np.random.Generator, axis: NDArray, most_cycles: float) -> NDArray[np.float32]:
-        """A direct path and two echoes, whose phases turn along the axis."""
-        if rng.random() < 0.35:
-            return np.ones_like(axis)
-        strength, cycles, phase = rng.random((3, 2, 1), np.float32)
-        echoes = 0.5 * strength**2 * np.exp(2j * np.pi * ((2 * cycles - 1) ** 3 * most_cycles * axis + phase))
-        return (np.abs(1 + echoes.sum(0)) ** 2).astype(np.float32)
+    def _rows_of(rng: np.random.Generator, table: NDArray) -> NDArray:
+        return table[rng.integers(len(table) - ROWS) :][:ROWS]
 
     def _receive(self, rng: np.random.Generator, power: NDArray, own_noise: NDArray) -> NDArray[np.float32]:
         """Add noise, spurs, the splatter of clipping, an uneven response and a step in gain."""
         bands = np.arange(len(self._across))
         spurs = np.zeros(len(bands), np.float32)
         for place in (len(bands) / 2, *rng.uniform(0, len(bands), 3)):
-            if rng.random() < 0.25:
+            if rng.random() < 0.15:
                 distance = np.abs(bands - place) + 1e-3
                 spurs += 10 ** rng.uniform(0, 3.5) * (np.sinc(distance) / (1 - distance**2)) ** 2
         splatter = np.zeros(ROWS, np.float32)
@@ -109,8 +129,16 @@ class Mixer:
         if rng.random() < 0.06:
             first, stop = np.sort(np.clip(rng.integers(-ROWS // 2, 3 * ROWS // 2, 2), 0, ROWS))
             gain[first:stop] = 10 ** rng.uniform(-4, 4)
-        noise, beat = (table[rng.integers(len(table) - ROWS) :] for table in (self._noise, self._beat))
+        noise, beat = (self._rows_of(rng, table) for table in (self._noise, self._beat))
         return _finish(power, own_noise, noise, beat, spurs, splatter, response, gain)
+
+
+def _fading(rng: np.random.Generator, axis: NDArray, most_cycles: float) -> NDArray[np.float32]:
+    """Power gains of a direct path and two echoes, whose phases turn along the axis. A third are flat."""
+    strength, cycles, phase = rng.random((3, 2, _CHANNELS, 1))
+    strength[:, ::3] = 0
+    echoes = 0.5 * strength**2 * np.exp(2j * np.pi * ((2 * cycles - 1) ** 3 * most_cycles * axis + phase))
+    return (np.abs(1 + echoes.sum(0)) ** 2).astype(np.float32)
 
 
 def _cut(rng: np.random.Generator, window: Window) -> tuple[NDArray, NDArray, NDArray]:

@@ -16,7 +16,8 @@ _DYNAMIC_RANGE = 1e5
 _ROLL_OFF_SHARE = 0.2
 """The share of the band, at each edge, in which a receiver's filter may fall."""
 _CLIFF = 10 ** (4.5 / 10)
-"""A rise of this much within 2.3 % of the band is a transmitter's edge: receivers' filters are gentler."""
+"""A rise of this much within 2.3 % of the band, from a level shelf, is a transmitter's edge. A receiver's
+filter is gentler, or else goes on falling to the end of the band."""
 
 
 def steady_level(cells: NDArray, samples: int, framing: Framing) -> NDArray:
@@ -71,8 +72,9 @@ def receiver_noise(steady: NDArray) -> NDArray:
     middle = _median(half[edge:])
     plateau = min(middle, 1.1 * half[edge:].min() if middle > 2 * half[edge:].min() else middle)
     step = max(3, round(0.023 * bands))
-    for band in range(edge):
-        if half[band + step] > _CLIFF * half[band]:
+    for band in range(2, edge):
+        rise, before = half[band + step] / half[band], half[band] / half[max(0, band - step)]
+        if rise > _CLIFF and rise > before**3:
             plateau = min(plateau, half[band])
             break
     noise = np.full(bands, plateau, np.float32)

@@ -1,34 +1,167 @@
-"""Setting the decision layer's figures."""
+"""Setting the decision layer's figures: prototypes from training windows, all else from validation ones."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
+from scipy.optimize import minimize, minimize_scalar
+from scipy.special import log_expit, log_softmax
 
+from lumen_rf.data.augmenting import Mixer
+from lumen_rf.data.bank import STRANGER
+from lumen_rf.data.entry import BACKGROUND
+from lumen_rf.data.sky import Sky
 from lumen_rf.data.split import Stretch
+from lumen_rf.data.windows import Window, at_most, screened_windows
 from lumen_rf.model.card import Calibration, Prototypes
+from lumen_rf.model.decision import Evidence, novelty
+from lumen_rf.model.listening import as_recorded, in_the_field
 from lumen_rf.model.model import Model
+from lumen_rf.model.prototypes import centers_of, distances_to, embeddings, enrolled_prototypes, whitening
+
+_WINDOWS = 1200
+"""Of each kind, shared among the classes."""
+_KEPT_CLEAN, _KEPT_FIELD = 0.98, 0.93
+"""The shares of validation windows that the novelty threshold leaves `known`."""
+_QUIET = 0.998
+
+
+@dataclass(frozen=True)
+class Heard:
+    """The evidence that calibration works from. The first three have an item for each class."""
+
+    train: list[list[Evidence]]
+    clean: list[list[Evidence]]
+    field: list[list[Evidence]]
+    background: list[Evidence]
+    strangers: list[list[Evidence]]
+    """For each built-in stranger, a window from each of its recordings."""
 
 
 def uncalibrated() -> Calibration:
-    return Calibration(
-        whitening=np.eye(1), trained=[Prototypes(label="", centers=np.zeros((1, 1)), radius=1)]
-    )
+    """A placeholder, so that a model can give the evidence for its own calibration."""
+    return Calibration(whitening=np.eye(1), trained=[Prototypes(label="", centers=np.eye(1), radius=1)])
 
 
-def calibrate(
+def listen(
     model: Model, train: Sequence[Stretch], validation: Sequence[Stretch], built_in: Sequence[Stretch]
-) -> Calibration:
-    size = len(
-        model.evidence(
-            *(
-                lambda r: (
-                    r.read(0, 1, 0).repeat(model.card.front_end.depth, 0),
-                    [True] * model.card.front_end.depth,
-                )
-            )(train[0].recording)
-        ).embedding
+) -> Heard:
+    """Run the network over a sample of each side."""
+    front_end, classes = model.card.front_end, model.card.classes
+    each = int(np.clip(_WINDOWS // len(classes), 30, 200))
+    fitted, checked, others = (
+        screened_windows(side, front_end.depth) for side in (train, validation, built_in)
     )
-    return Calibration(
-        whitening=np.eye(size),
-        trained=[Prototypes(label=c, centers=np.zeros((1, size)), radius=10) for c in model.card.classes],
+    sky = Sky(Mixer(front_end), checked, others) if front_end.feature == "waterfall" else None
+    fitted_by, checked_by = (
+        _grouped(at_most(side, each), lambda window: window.label) for side in (fitted, checked)
     )
+
+    def disturbed(windows: list[Window], count: int) -> list[Evidence]:
+        return in_the_field(model, sky, windows, count) if sky else []
+
+    quiet = at_most([window for window in (*checked, *others) if window.label == BACKGROUND], _WINDOWS)
+    strangers = _grouped(
+        [w for w in others if w.label == STRANGER], lambda window: window.recording.entry.session
+    )
+    return Heard(
+        train=[as_recorded(model, fitted_by[c]) + disturbed(fitted_by[c], min(each, 60)) for c in classes],
+        clean=[as_recorded(model, checked_by[label]) for label in classes],
+        field=[disturbed(checked_by[label], min(each, 60)) for label in classes],
+        background=as_recorded(model, quiet) + disturbed([], _WINDOWS // 2 if quiet else 30),
+        strangers=[as_recorded(model, windows) for windows in strangers.values()],
+    )
+
+
+def calibrate(classes: Sequence[str], heard: Heard, learned_background: bool) -> Calibration:
+    """Fit the decision layer. A network that has not learned the built-in neighbours gets prototypes of them."""
+    matrix = whitening([embeddings(group) for group in (*heard.train, *heard.strangers)])
+    centers = [centers_of(embeddings(group) @ matrix) for group in heard.train]
+    checked = [clean + field for clean, field in zip(heard.clean, heard.field, strict=True)]
+    spreads = np.array(
+        [
+            np.log(distances_to(at, embeddings(group) @ matrix)).mean()
+            for at, group in zip(centers, checked, strict=True)
+        ]
+    )
+    radii = np.exp((spreads + spreads.mean()) / 2)  # A class's few sessions tell only half of its spread.
+
+    def novelties(groups: Sequence[Sequence[Evidence]]) -> NDArray:
+        tops = [(each, each.scores.argmax()) for group in groups for each in group]
+        return np.array(
+            [
+                novelty(each, distances_to(centers[top], each.embedding[None] @ matrix)[0], radii[top])
+                for each, top in tops
+            ]
+        )
+
+    clean, field, strange = novelties(heard.clean), novelties(heard.field), novelties(heard.strangers)
+    threshold = max(
+        np.quantile(values, kept)
+        for values, kept in ((clean, _KEPT_CLEAN), (field, _KEPT_FIELD))
+        if len(values)
+    )
+    idle = np.array([each.presence for each in heard.background] or [0.0])
+    busy = np.array([each.presence for group in checked for each in group])
+    calibration = Calibration(
+        whitening=matrix,
+        trained=[
+            Prototypes(label=c, centers=at, radius=r)
+            for c, at, r in zip(classes, centers, radii, strict=True)
+        ],
+        enrolled_radius=_enrolled_radius(heard.strangers or checked, matrix),
+        temperature=_temperature(checked),
+        presence_for_known=1.5 if learned_background else np.log(2),
+        presence_for_unknown=np.clip(np.quantile(idle, _QUIET), 3, 6) if learned_background else np.log(2),
+        novelty_threshold=threshold,
+        quiet_curve=_logistic_fit(idle, busy),
+        unknown_curve=_logistic_fit(strange if len(strange) else clean + 2, np.concatenate([clean, field])),
+    )
+    loud = [each for each in heard.background if each.presence > calibration.presence_for_known]
+    if learned_background or not loud:
+        return calibration
+    return calibration.model_copy(update={"enrolled": [enrolled_prototypes(BACKGROUND, loud, calibration)]})
+
+
+def _grouped(windows: Sequence[Window], key: Callable[[Window], str]) -> dict[str, list[Window]]:
+    groups = defaultdict(list)
+    for window in windows:
+        groups[key(window)].append(window)
+    return groups
+
+
+def _enrolled_radius(links: Sequence[Sequence[Evidence]], matrix: NDArray) -> float:
+    """The distance within which most windows of a link lie from the middle of its others."""
+    distances = [
+        np.sum((points - points.mean(0)) ** 2, 1) * (len(points) / (len(points) - 1)) ** 2
+        for points in (embeddings(link) @ matrix for link in links)
+        if len(points) > 1
+    ]
+    return float(np.quantile(np.concatenate(distances), 0.9)) + 1e-6 if distances else 1.0
+
+
+def _temperature(by_class: Sequence[Sequence[Evidence]]) -> float:
+    """The softmax temperature under which the true classes are likeliest. It never sharpens by much."""
+    scores = np.array([each.scores for group in by_class for each in group])
+    truth = np.repeat(np.arange(len(by_class)), [len(group) for group in by_class])
+
+    def surprise(temperature: float) -> float:
+        return -float(log_softmax(scores / temperature, 1)[np.arange(len(truth)), truth].mean())
+
+    return float(minimize_scalar(surprise, bounds=(0.6, 20)).x)
+
+
+def _logistic_fit(positive: NDArray, negative: NDArray) -> tuple[float, float]:
+    """Platt scaling, with both kinds weighted alike."""
+
+    def surprise(curve: NDArray) -> float:
+        fit = (
+            log_expit(curve[0] * positive + curve[1]).mean()
+            + log_expit(-curve[0] * negative - curve[1]).mean()
+        )
+        return float(1e-3 * curve[0] ** 2 - fit)
+
+    slope, offset = minimize(surprise, np.zeros(2)).x
+    return float(slope), float(offset)

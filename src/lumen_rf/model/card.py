@@ -58,7 +58,8 @@ class Prototypes(_Frozen):
     label: str
     centers: Array
     radius: float
-    """The squared distance from the nearest centre within which nearly all of the class's windows lie."""
+    """A squared distance from the nearest centre. For a trained class it is that of a typical window; for an
+    enrolled one, the greatest that still counts."""
 
 
 class Calibration(_Frozen):
@@ -69,9 +70,16 @@ class Calibration(_Frozen):
     """In the order of `Card.classes`."""
     enrolled: list[Prototypes] = []
     """Classes, or kinds of background, that only their prototypes know."""
+    enrolled_radius: float = 1.0
+    """How far the sessions of a link that the network never met lie from each other."""
     temperature: float = 1.0
-    presence_threshold: float = 0.3
+    presence_for_known: float = 0.0
+    presence_for_unknown: float = 0.0
     novelty_threshold: float = 0.0
+    quiet_curve: tuple[float, float] = (0.0, 0.0)
+    """Slope and offset of the log odds that a window holds no link, against its presence."""
+    unknown_curve: tuple[float, float] = (0.0, 0.0)
+    """The same for a link being a stranger, against its novelty."""
 
 
 class Card(_Frozen):

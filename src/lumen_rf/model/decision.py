@@ -1,5 +1,6 @@
 """The decision layer, which all networks share: from a window's outputs to known, unknown or quiet."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -12,13 +13,15 @@ from lumen_rf.model.card import Card
 from lumen_rf.model.runtime import Outputs
 from lumen_rf.model.verdict import Status
 
+_STRANGER_WEIGHT, _LEAST_STRANGE = 0.25, -4.0
+
 
 @dataclass(frozen=True)
 class Evidence:
     """A window's outputs, pooled over its segments by how likely each is to hold a link."""
 
     presence: float
-    """The mean probability that a segment holds a link. It is 0 where screening found nothing."""
+    """-log of the probability that no segment holds a link. It is 0 where screening found nothing."""
     scores: NDArray[np.float64]
     """Log probability of each trained class, given that there is a link."""
     stranger: float
@@ -59,9 +62,9 @@ def _pool(
     for row in range(len(logits)):
         trained = _log_sum(logits[row, :classes])
         other = logits[row, -1] if stranger else trained - 20
-        link = 1 / (1 + np.exp(logits[row, classes] - np.logaddexp(trained, other))) if background else 1.0
-        weight = link * (1.0 if active[row] else 1e-6) + 1e-30
-        presence += link * active[row] / len(logits)
+        link_odds = np.logaddexp(trained, other) - logits[row, classes] if background else 20.0
+        weight = (1.0 if active[row] else 1e-6) / (1 + np.exp(-link_odds)) + 1e-30
+        presence += np.logaddexp(0.0, link_odds) * active[row]
         scores += weight * (logits[row, :classes] - trained)
         odds += weight * (other - trained)
         embedding += weight * embeddings[row] / (np.sqrt(np.sum(embeddings[row] ** 2)) + 1e-9)
@@ -74,6 +77,11 @@ def _log_sum(logits: NDArray) -> float:
     return logits.max() + np.log(np.sum(np.exp(logits - logits.max())))
 
 
+def novelty(evidence: Evidence, distance: float, radius: float) -> float:
+    """How far a window is from its class, and how much the network itself takes it for a stranger."""
+    return math.log(distance / radius) + _STRANGER_WEIGHT * max(evidence.stranger, _LEAST_STRANGE)
+
+
 class Decider:
     """Applies a card's calibration."""
 
@@ -84,21 +92,54 @@ class Decider:
         self._whitening = calibration.whitening.astype(np.float64)
         self._centers = np.concatenate([group.centers for group in self._groups]).astype(np.float64)
         self._starts = np.cumsum([0] + [len(group.centers) for group in self._groups[:-1]])
-        self._radii = np.array([group.radius for group in self._groups])
-
-    def distances(self, evidence: Evidence) -> NDArray[np.float64]:
-        """The squared distance to each trained, then each enrolled, group of prototypes."""
-        offsets = self._centers - evidence.embedding @ self._whitening
-        return np.minimum.reduceat(np.einsum("ij,ij->i", offsets, offsets), self._starts) + 1e-9
 
     def __call__(self, evidence: Evidence) -> Decision:
-        calibration, trained = self.card.calibration, len(self.card.classes)
-        distances = self.distances(evidence)
-        top = int(evidence.scores.argmax())
-        confidence = 1 / np.exp((evidence.scores - evidence.scores[top]) / calibration.temperature).sum()
-        novelty = float(np.log(distances[top] / self._radii[top])) + 0.25 * max(evidence.stranger, -4.0)
-        nearest = self.card.classes[top]
-        status: Status = "known" if novelty <= calibration.novelty_threshold else "unknown"
-        if evidence.presence < calibration.presence_threshold:
-            status, confidence = "quiet", 1 - evidence.presence
-        return Decision(status, nearest, float(confidence), novelty, evidence)
+        calibration = self.card.calibration
+        distances = _distances(evidence.embedding, self._whitening, self._centers, self._starts).tolist()
+        scores = evidence.scores.tolist()
+        top = scores.index(max(scores))
+        nearest, distance = self.card.classes[top], distances[top]
+        confidence = 1 / sum(math.exp((score - scores[top]) / calibration.temperature) for score in scores)
+        strangeness = novelty(evidence, distance, self._groups[top].radius)
+        known = strangeness <= calibration.novelty_threshold
+        site = math.inf
+        for group, reach in zip(calibration.enrolled, distances[len(scores) :], strict=True):
+            enrolled = calibration.novelty_threshold + math.log(reach / group.radius)
+            if group.label == BACKGROUND:
+                site = min(site, reach if reach <= group.radius else math.inf)
+            elif (reach < distance and reach <= group.radius) if known else enrolled < strangeness:
+                rival = distance if known and group.label != nearest else 2 * group.radius
+                nearest, distance, strangeness = group.label, reach, enrolled
+                known, confidence = reach <= group.radius, rival**2 / (rival**2 + reach**2)
+        needed = calibration.presence_for_known if known else calibration.presence_for_unknown
+        if evidence.presence <= needed:
+            status: Status = "quiet"
+            confidence = _logistic(calibration.quiet_curve, evidence.presence) if evidence.presence else 1.0
+        elif site < (distance if known else math.inf):
+            status, confidence = "quiet", distance**2 / (distance**2 + site**2)
+        elif known:
+            status = "known"
+        else:
+            status, confidence = "unknown", _logistic(calibration.unknown_curve, strangeness)
+        return Decision(status, nearest, confidence, strangeness, evidence)
+
+
+def _logistic(curve: tuple[float, float], value: float) -> float:
+    return (1 + math.tanh((curve[0] * value + curve[1]) / 2)) / 2
+
+
+@compiled
+def _distances(embedding: NDArray, whitening: NDArray, centers: NDArray, starts: NDArray) -> NDArray:
+    """The squared distance to the nearest centre of each group, whose first rows are `starts`."""
+    point = np.zeros(whitening.shape[1])
+    for row in range(len(embedding)):
+        for column in range(len(point)):
+            point[column] += embedding[row] * whitening[row, column]
+    distances, group = np.full(len(starts), np.inf), -1
+    for row in range(len(centers)):
+        group += group + 1 < len(starts) and row == starts[group + 1]
+        square = 1e-9
+        for column in range(len(point)):
+            square += (centers[row, column] - point[column]) ** 2
+        distances[group] = min(distances[group], square)
+    return distances

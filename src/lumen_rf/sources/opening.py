@@ -180,6 +180,15 @@ def find_recordings(folder: str | Path, options: SourceOptions = NO_OPTIONS) -> 
     return sorted(found)
 
 
+def recordings_in(item: str | Path, options: SourceOptions = NO_OPTIONS) -> list[str]:
+    """The recordings of a folder, or else the one location that was named."""
+    if scheme_of(item) or not os.path.isdir(item):  # noqa: PTH112 (this one is False for any unusable name)
+        return [str(item)]
+    if found := find_recordings(item, options):
+        return [str(path) for path in found]
+    raise LumenError(f"{item}: holds no recordings; files with no extension need --format")
+
+
 def _may_be_recording(name: str, options: SourceOptions) -> bool:
     if "." not in name:
         return options.format is not None and not name.isupper()  # Not README or LICENSE.

@@ -14,7 +14,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from lumen_rf.data.sky import STRANGER, Cast, Sky
+from lumen_rf.data.augmenting import Cast
+from lumen_rf.data.bank import STRANGER
+from lumen_rf.data.sky import Sky
 from lumen_rf.data.windows import Window
 from lumen_rf.features.waterfall import network_input
 from lumen_rf.model.card import Epoch
@@ -113,16 +115,18 @@ class FieldRecipe(Recipe):
         lot = rng.random()
         if lot < self._schedule.background_share:
             return sky.background(rng)
-        if lot > 1 - self._schedule.stranger_share and sky.strangers:
+        if lot > 1 - self._schedule.stranger_share:
             return sky.stranger(rng)
         return Cast([sky.links.draw(rng) for _ in range(1 + (rng.random() < 0.08))], sky.neighbours(rng))
 
     def _draw(self, sky: Sky, rng: np.random.Generator) -> Batch:
         casts = [self._cast(sky, rng) for _ in range(_BATCH)]
-        scenes = [sky.segment(rng, cast) for cast in casts]
+        scenes = [sky.mixer.mix(rng, cast) for cast in casts]
         classes, links = torch.full((2, _BATCH), self._background), torch.full((_BATCH, 2), -1)
         for row, cast in enumerate(casts):
-            if cast.links:
+            if cast.continuous:
+                classes[:, row] = self._classes[STRANGER]
+            elif cast.links:
                 pair = (cast.links[0], cast.links[-1])
                 classes[:, row] = torch.tensor([self._classes[window.label] for window in pair])
                 links[row] = torch.tensor([self._links.get(self._link_of(window), -1) for window in pair])

@@ -9,14 +9,15 @@ import torch
 from torch import nn
 
 from lumen_rf.data.augmenting import Mixer
+from lumen_rf.data.bank import BankSize, Purpose, bank, hears_wifi
 from lumen_rf.data.cache import cache_root
 from lumen_rf.data.entry import BACKGROUND
-from lumen_rf.data.sky import BankSize, Purpose, Sky, bank, hears_wifi
+from lumen_rf.data.sky import Sky
 from lumen_rf.data.split import Division, Stretch
 from lumen_rf.data.windows import screened_windows
 from lumen_rf.errors import LumenError
 from lumen_rf.features.settings import FrontEnd
-from lumen_rf.model.calibrating import calibrate, uncalibrated
+from lumen_rf.model.calibrating import calibrate, listen, uncalibrated
 from lumen_rf.model.card import Card
 from lumen_rf.model.file import STARTER, read_checked, write_model
 from lumen_rf.model.model import Model
@@ -38,7 +39,7 @@ class FieldCourse:
 
     schedule: FieldSchedule = FieldSchedule()  # noqa: RUF009 (it is frozen)
     train_bank: BankSize = BankSize(neighbours=240, clutter=80, strangers=100)  # noqa: RUF009
-    calibration_bank: BankSize = BankSize(neighbours=80, clutter=20, strangers=15)  # noqa: RUF009
+    calibration_bank: BankSize = BankSize(neighbours=80, clutter=20, strangers=25)  # noqa: RUF009
     from_starter: bool = True
 
 
@@ -70,7 +71,7 @@ def fit_model(
 
     def built_in(size: BankSize, purpose: Purpose, segments: int) -> list[Stretch]:
         size = size if wifi else replace(size, neighbours=0, clutter=0)
-        return bank(front_end, replace(size, strangers=0) if plan.layout else size, purpose, segments)
+        return bank(front_end, size, purpose, segments)
 
     held_out = built_in(course.calibration_bank, "calibrate", front_end.depth)
     torch.manual_seed(plan.seed)
@@ -112,7 +113,8 @@ def fit_model(
         history=history,
         seed=plan.seed,
     )
-    calibration = calibrate(Model(card, OnnxRuntime(graph)), division.train, validation, held_out)
+    heard = listen(Model(card, OnnxRuntime(graph)), division.train, validation, held_out)
+    calibration = calibrate(classes, heard, learned_background=not plan.layout)
     write_model(graph, card.model_copy(update={"calibration": calibration}), output)
     checkpoint.unlink(missing_ok=True)
 

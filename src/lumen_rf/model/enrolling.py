@@ -1,0 +1,124 @@
+"""Adding a class to a model without training it."""
+
+import logging
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from lumen_rf.data.augmenting import Mixer
+from lumen_rf.data.entry import BACKGROUND, Entry
+from lumen_rf.data.preparing import features_of
+from lumen_rf.data.sky import Sky
+from lumen_rf.data.split import Stretch
+from lumen_rf.data.windows import at_most, screened_windows
+from lumen_rf.errors import LumenError
+from lumen_rf.model.card import Card
+from lumen_rf.model.decision import Decider, Evidence
+from lumen_rf.model.file import write_model
+from lumen_rf.model.listening import as_recorded, in_the_field
+from lumen_rf.model.model import Model, load_model
+from lumen_rf.model.prototypes import enrolled_prototypes
+from lumen_rf.model.provenance import session_record
+from lumen_rf.model.runtime import OnnxRuntime
+from lumen_rf.sources.base import SourceOptions
+from lumen_rf.sources.opening import recordings_in
+from lumen_rf.writing import claim_output
+
+log = logging.getLogger(__name__)
+
+_MOST_WINDOWS = 3000
+_DISTURBED_WINDOWS = 120
+
+
+@dataclass(frozen=True)
+class Enrolment:
+    """How an enrolment went, judged on its own recordings."""
+
+    label: str
+    windows: int
+    recognised: float
+    """The share of those windows that the new model names, or for background, calls quiet."""
+    confused_with: str | None
+    """The existing class that the new one cannot be told from, if there is one."""
+
+
+def enroll(
+    model: str | Path | Model,
+    label: str,
+    recordings: str | Path | Sequence[str | Path],
+    output: str | Path,
+    *,
+    options: SourceOptions | None = None,
+    force: bool = False,
+) -> Enrolment:
+    """Write a model that also knows `label`, from files or folders. `background` teaches it a site's sky."""
+    model, options = load_model(model), options or SourceOptions()
+    if not isinstance(model.runtime, OnnxRuntime):
+        raise LumenError("enrol into the .onnx model, and export the result again")
+    label = BACKGROUND if label.strip().lower() == BACKGROUND else label.strip()
+    if not label:
+        raise LumenError("the label is empty")
+    claim_output(Path(output), force)
+    named = [recordings] if isinstance(recordings, str | Path) else recordings
+    locations = [location for item in named for location in recordings_in(item, options)]
+    entries = [Entry(location, label, f"{label}/{Path(location).name}", options) for location in locations]
+    cached = features_of(entries, model.card.front_end)
+    windows = at_most(screened_windows(map(Stretch.whole, cached), model.card.front_end.depth), _MOST_WINDOWS)
+    if not windows:
+        raise LumenError(
+            f"{', '.join(map(str, named))}: holds no signal above the noise, so there is nothing to enrol"
+        )
+    heard = as_recorded(model, windows)
+    floor = model.card.calibration.presence_for_known
+    linked = [(window, each) for window, each in zip(windows, heard, strict=True) if each.presence > floor]
+    examples = [each for _, each in linked]
+    if label != BACKGROUND:
+        if not linked:
+            raise LumenError(
+                f"{label!r} cannot be told from background by this model. Train one on it instead"
+            )
+        if model.card.front_end.feature == "waterfall":
+            own = [window for window, _ in linked]
+            disturbed = in_the_field(
+                model, Sky(Mixer(model.card.front_end), own, []), own, _DISTURBED_WINDOWS
+            )
+            examples += [each for each in disturbed if each.presence > floor]
+    card = _with_class(model.card, label, examples, all(each.simulated for each in cached))
+    card = card.model_copy(
+        update={"sessions": card.sessions + [session_record([each], "enrolled") for each in cached]}
+    )
+    write_model(model.runtime.graph, card, Path(output))
+    return _review(model.card, card, label, heard)
+
+
+def _with_class(card: Card, label: str, examples: list[Evidence], simulated: bool) -> Card:
+    added = [enrolled_prototypes(label, examples, card.calibration)] if examples else []
+    calibration = card.calibration.model_copy(update={"enrolled": card.calibration.enrolled + added})
+    only_simulated = (
+        simulated and label != BACKGROUND and (label in card.simulated or label not in card.labels)
+    )
+    return card.model_copy(
+        update={
+            "calibration": calibration,
+            "has_background": card.has_background or label == BACKGROUND,
+            "simulated": sorted(set(card.simulated) - {label}) + [label] * only_simulated,
+        }
+    )
+
+
+def _review(before: Card, after: Card, label: str, heard: list[Evidence]) -> Enrolment:
+    def names(card: Card) -> Counter[str | None]:
+        decisions = map(Decider(card), heard)
+        return Counter({"known": each.nearest, "quiet": BACKGROUND}.get(each.status) for each in decisions)
+
+    rivals = {name: count for name, count in names(before).items() if name not in (None, label)}
+    rival = max(rivals, key=rivals.__getitem__, default=None)
+    confused_with = rival if rivals.get(rival, 0) > len(heard) / 2 else None
+    if confused_with:
+        log.warning(
+            "%r cannot be told from %r, which the model already called %.0f %% of these windows. "
+            "Expect the two to be mixed up.",
+            *(label, confused_with, 100 * rivals[rival] / len(heard)),
+        )
+    return Enrolment(label, len(heard), names(after)[label] / len(heard), confused_with)

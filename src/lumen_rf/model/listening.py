@@ -1,0 +1,33 @@
+"""Gathering a network's evidence on recorded windows, as they are and under field conditions."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from lumen_rf.data.augmenting import Cast
+from lumen_rf.data.sky import Sky
+from lumen_rf.data.windows import Window
+from lumen_rf.model.decision import Evidence
+from lumen_rf.model.model import Model
+from lumen_rf.parallel import cores, ordered_map
+
+
+def as_recorded(model: Model, windows: Sequence[Window]) -> list[Evidence]:
+    """The evidence on each window."""
+    return list(ordered_map(lambda window: model.evidence(window.read(), window.active), windows, cores()))
+
+
+def in_the_field(model: Model, sky: Sky, windows: Sequence[Window], count: int) -> list[Evidence]:
+    """The evidence on so many weakened, faded and crowded versions of the windows; with none, on background."""
+    depth = model.card.front_end.depth
+
+    def hear(index: int) -> Evidence:
+        rng = np.random.default_rng([index, len(windows)])
+        cast = (
+            Cast([windows[index * len(windows) // count]], sky.neighbours(rng))
+            if windows
+            else sky.background(rng)
+        )
+        return model.evidence(sky.window(rng, cast, depth), [True] * depth)
+
+    return list(ordered_map(hear, range(count), cores()))
