@@ -45,7 +45,8 @@ def _is_finished(path: Path, entry: Entry) -> bool:
     finished = stored.truth() is not None
     if finished and stored.info.samples != scene.info.samples:
         raise refusal
-    if not np.array_equal(*(next(source.blocks(COMPARED_SAMPLES)).samples for source in (stored, scene))):
+    found, wanted = (next(source.blocks(COMPARED_SAMPLES)).samples for source in (stored, scene))
+    if not np.array_equal(found, wanted):
         raise refusal
     return finished
 

@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 
 kernel: Any = njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
 inline: Any = njit(fastmath=True, error_model="numpy", forceinline=True)
+_in_llvm: Any = intrinsic
 
 TURN = 2.0**32
 """Phases are 32-bit integers that wrap at one turn."""
@@ -29,9 +30,9 @@ def hash64(key: int, counter: int) -> uint64:
     return x ^ (x >> uint64(31))
 
 
-@intrinsic
+@_in_llvm
 def _scramble(_: Any, start: Any, stride: Any, counter: Any) -> Any:
-    """Wellons' lowbias32 of `start + stride * counter`. Numba would widen it to 64 bits, at twice the cost."""
+    """Wellons' lowbias32 of `start + stride * counter`. Numba would do it in 64 bits, at half speed."""
 
     def emit(_context: Any, builder: Any, _signature: Any, values: Any) -> Any:
         x = builder.add(values[0], builder.mul(values[1], values[2]))

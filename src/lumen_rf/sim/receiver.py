@@ -126,7 +126,8 @@ class Receiver:
     def _set_filters(self, scene: Scene) -> None:
         edge = np.abs(np.fft.fftfreq(self._air.size)) * 2
         rolloff_db = scene.settings.value("rolloff", *scene.session) or 0
-        droop = 10 ** (-rolloff_db / 20 * np.clip((edge - FLAT_SHARE) / (1 - FLAT_SHARE), 0, 1) ** 2)
+        loss_db = rolloff_db * np.clip((edge - FLAT_SHARE) / (1 - FLAT_SHARE), 0, 1) ** 2
+        droop = 10 ** (-(loss_db + (scene.settings.value("droop") or 0) * edge**2) / 20)
         anti_alias = np.sin(np.pi / 2 * np.clip((1 - edge) / (2 * (1 - HEARD_SHARE)), 0, 1)) ** 2
         self._signal_gain = np.repeat(droop * anti_alias, 2).astype(f32)
         self._noise_gain = (droop / np.sqrt(np.sum(droop**2))).astype(f32)

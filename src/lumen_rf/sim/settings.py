@@ -84,6 +84,7 @@ class Settings(Table):
     dc: Annotated[float, Field(ge=-80, le=60)] | Off = None
     image: Annotated[float, Field(ge=-100, le=-3)] | Off = None
     rolloff: Annotated[float, Field(ge=0, le=60)] | Off = None
+    droop: Annotated[float, Field(ge=0, le=60)] | Off = None
     clip: Annotated[float, Field(ge=-30, le=60)] | Off = None
     bits: Annotated[int, Field(ge=2, le=16)] | Off = None
 
