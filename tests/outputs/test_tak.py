@@ -93,8 +93,9 @@ def test_an_event_after_the_server_hung_up_goes_to_the_next_connection(output, l
         assert read_one(connection).get("uid").endswith("second")
 
 
-def test_tls_shows_the_sensors_certificate(output, listener, pem):
-    url = f"tak+tls://127.0.0.1:{listener.getsockname()[1]}?ca={pem.cert}&server_name=takserver"
+def test_tls_shows_the_sensors_certificate(output, listener, pem, monkeypatch):
+    monkeypatch.setenv("HOME", str(pem.cert.parent))
+    url = f"tak+tls://127.0.0.1:{listener.getsockname()[1]}?ca=~/cert.pem&server_name=takserver"
     output(f"{url}&cert={pem.cert}&key={pem.key}").send(detection())
     with pem.server_context(True).wrap_socket(listener.accept()[0], server_side=True) as connection:
         assert read_one(connection).get("type") == "a-u-A-M-F-Q"

@@ -1,14 +1,18 @@
 """Reading an output's URL. Passwords, paths and queries can be secrets, so no message repeats them."""
 
+import os
 import ssl
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Self, TypeVar
+from typing import Annotated, Self, TypeVar
 from urllib.parse import SplitResult, unquote, urlsplit
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
 from lumen_rf.errors import LumenError
+
+# A shell does not expand ~ inside a URL.
+UserPath = Annotated[Path, BeforeValidator(os.path.expanduser)]
 
 
 class Options(BaseModel):
@@ -23,9 +27,9 @@ class Options(BaseModel):
 class TlsOptions(Options):
     """PEM files: the authority to trust in place of the system's, and this sensor's certificate and key."""
 
-    ca: Path | None = None
-    cert: Path | None = None
-    key: Path | None = None
+    ca: UserPath | None = None
+    cert: UserPath | None = None
+    key: UserPath | None = None
 
 
 SomeOptions = TypeVar("SomeOptions", bound=Options)

@@ -46,7 +46,7 @@ def open_url(url: str, site: Site) -> Output:
     place, _, query = url.partition(":")[2].partition("?")
     if place.startswith("//"):
         place = unquote(place[2:])
-    path = Path(place).expanduser().absolute()
+    path = Path(os.path.expanduser(place)).absolute()  # noqa: PTH111 (Path's own raises on ~stranger)
     options = read_options(place, query, FileOptions)
     if path.is_dir():
         raise LumenError(f"{path}: is a folder; name a file for the events")
