@@ -8,7 +8,19 @@ import typer
 
 from lumen_rf.errors import LumenError
 
-COMMANDS: tuple[str, ...] = ("inspect", "record", "simulate", "train", "enroll", "identify", "watch")
+COMMANDS: tuple[str, ...] = (
+    "inspect",
+    "record",
+    "simulate",
+    "prepare",
+    "train",
+    "evaluate",
+    "compare",
+    "enroll",
+    "identify",
+    "watch",
+    "export",
+)
 
 
 def build_app() -> typer.Typer:

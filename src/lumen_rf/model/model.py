@@ -204,5 +204,10 @@ def load_model(name: str | Path | Model) -> Model:
     if isinstance(name, Model):
         return name
     path = model_path(name)
-    runtime = OnnxRuntime(read_checked(path))
+    content = read_checked(path)
+    if content.startswith(b"RKNN"):
+        from lumen_rf.npu.runtime import load_rknn
+
+        return Model(*load_rknn(content, path))
+    runtime = OnnxRuntime(content)
     return Model(parse_card(runtime.session.get_modelmeta().custom_metadata_map[CARD_KEY], path), runtime)

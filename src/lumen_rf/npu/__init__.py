@@ -1,0 +1,1 @@
+"""Rockchip NPUs: exporting a model for one, and running the result."""
