@@ -3,15 +3,21 @@
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, as_completed
+from contextvars import ContextVar
 from typing import TypeVar
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
+core_share: ContextVar[int | None] = ContextVar("core_share", default=None)
+"""Set by a task that runs beside others, to the number of cores that are its own."""
+
 
 def cores() -> int:
     """How many cores this process may run on."""
+    if share := core_share.get():
+        return share
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
@@ -29,5 +35,17 @@ def ordered_map(function: Callable[[Item], Result], items: Iterable[Item], threa
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def unordered_map(
+    function: Callable[[Item], Result], items: Iterable[Item], threads: int
+) -> Iterator[Result]:
+    """Yield small results as they finish, so that one long item leaves no other thread idle."""
+    pool = ThreadPoolExecutor(threads)
+    try:
+        for future in as_completed([pool.submit(function, item) for item in items]):
+            yield future.result()
     finally:
         pool.shutdown(cancel_futures=True)

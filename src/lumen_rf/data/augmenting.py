@@ -61,6 +61,10 @@ class Mixer:
         self._beat = beat.astype(np.float32)
         self._across = np.linspace(0, 1, front_end.fft_size, dtype=np.float32)
         self._ripples = _fading(rng, self._across, 8)
+        depth_db, peak = rng.uniform(0, 18, (_CHANNELS // 6, 1)), rng.normal(0.5, 0.06, (_CHANNELS // 6, 1))
+        self._ripples[: len(peak)] *= 10 ** (
+            -0.4 * depth_db * (self._across - peak) ** 2
+        )  # A drooping filter.
         self._fades = _fading(rng, np.linspace(0, 1, ROWS), 12)
 
     def mix(self, rng: np.random.Generator, cast: Cast) -> Scene:

@@ -74,6 +74,8 @@ def _entry(scene: str, label: str, session: str, seed: int, front_end: FrontEnd,
     keys = [f"env={rng.choice(['clean', 'field'])}", f"rolloff={25 * rng.random() ** 3:.1f}"]
     if rng.random() < 0.12:
         keys.append(f"clip={rng.uniform(-8, 12):.0f}")
+    if rng.random() < 0.15:
+        keys.append(f"droop={rng.uniform(2, 16):.0f}")
     keys += [
         f"seed={seed}",
         f"rate={front_end.sample_rate_hz:.0f}",

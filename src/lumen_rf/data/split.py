@@ -4,12 +4,14 @@ import logging
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import Protocol, TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.cluster.hierarchy import DisjointSet
 
 from lumen_rf.data.cache import Cached
-from lumen_rf.data.entry import BACKGROUND, Split
+from lumen_rf.data.entry import BACKGROUND, Entry, Split
 from lumen_rf.errors import LumenError
 
 log = logging.getLogger(__name__)
@@ -41,7 +43,18 @@ class Division:
     """Classes with no session to spare. They are validated on the ends of their training recordings."""
 
 
-def sessions_of(recordings: Sequence[Cached]) -> list[list[Cached]]:
+class _Marked(Protocol):
+    @property
+    def entry(self) -> Entry: ...
+
+    @property
+    def fingerprints(self) -> NDArray[np.uint64]: ...
+
+
+Recording = TypeVar("Recording", bound=_Marked)
+
+
+def sessions_of(recordings: Sequence[Recording]) -> list[list[Recording]]:
     """Group the recordings that share a session's name, or any samples."""
     joined = DisjointSet(recording.entry.session for recording in recordings)
     owners: dict[int, str] = {}

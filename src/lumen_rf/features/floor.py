@@ -16,8 +16,8 @@ _DYNAMIC_RANGE = 1e5
 _ROLL_OFF_SHARE = 0.2
 """The share of the band, at each edge, in which a receiver's filter may fall."""
 _CLIFF = 10 ** (4.5 / 10)
-"""A rise of this much within 2.3 % of the band, from a level shelf, is a transmitter's edge. A receiver's
-filter is gentler, or else goes on falling to the end of the band."""
+"""A transmitter's edge rises by this much within 2.3 % of the band, from a level shelf, and covers most of its
+height in that step. A receiver's filter is gentler, or else goes on falling to the end of the band."""
 
 
 def steady_level(cells: NDArray, samples: int, framing: Framing) -> NDArray:
@@ -74,7 +74,7 @@ def receiver_noise(steady: NDArray) -> NDArray:
     step = max(3, round(0.023 * bands))
     for band in range(2, edge):
         rise, before = half[band + step] / half[band], half[band] / half[max(0, band - step)]
-        if rise > _CLIFF and rise > before**3:
+        if rise > _CLIFF and rise > before**3 and rise**2 > plateau / half[band]:
             plateau = min(plateau, half[band])
             break
     noise = np.full(bands, plateau, np.float32)

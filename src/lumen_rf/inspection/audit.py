@@ -4,7 +4,6 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, cast
 
 from lumen_rf.console import progress
 from lumen_rf.data.catalog import load_catalog
@@ -64,7 +63,7 @@ def audit(data: Sequence[str | Path], options: SourceOptions = NO_OPTIONS) -> Da
 
     outcomes = list(progress(ordered_map(attempt, entries, cores()), "Auditing", len(entries)))
     surveys = [outcome for outcome in outcomes if isinstance(outcome, Survey)]
-    groups = sessions_of(cast(Any, surveys))  # It reads only `entry` and `fingerprints`.
+    groups = sessions_of(surveys)
     sessions = Counter(label for group in groups for label in {each.entry.label for each in group})
     by_label = defaultdict(list)
     for each in surveys:

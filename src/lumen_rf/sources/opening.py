@@ -197,6 +197,8 @@ def _may_be_recording(name: str, options: SourceOptions) -> bool:
 
 def file_identity(location: str | Path) -> str:
     """A text that changes when any file behind a location does. No samples are read."""
+    if scheme_of(location) == "sim":
+        return str(import_module("lumen_rf.sim.source").scene_identity(str(location)))
     if scheme_of(location) or location == "-":
         return str(location)
     path, part = split_location(location)

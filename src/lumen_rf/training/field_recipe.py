@@ -22,6 +22,7 @@ from lumen_rf.features.waterfall import network_input
 from lumen_rf.model.card import Epoch
 from lumen_rf.training.field_network import EMBEDDING, FieldNetwork
 from lumen_rf.training.loop import Batch, Recipe
+from lumen_rf.training.optimiser import MuonAdamW
 
 _BATCH = 32
 _SHARPNESS = 14.0
@@ -73,11 +74,7 @@ class FieldRecipe(Recipe):
         self.learner = self._learner = _Learner(network, len(self._links))
         if network.is_folded:
             self._place_links(list(examples.values()))
-        fast = [self._learner.places, *network.classifier.parameters()]
-        slow = [weights for weights in network.parameters() if all(weights is not each for each in fast)]
-        self.optimiser = torch.optim.AdamW(
-            [{"params": slow}, {"params": fast, "speed": 4}], weight_decay=0.02, fused=True
-        )
+        self.optimiser = _optimiser(self._learner)
         self.epochs = schedule.epochs
         wanted = schedule.passes * len(train.links.pool) // _BATCH
         self.steps = min(max(wanted, schedule.fewest_steps), schedule.most_steps)
@@ -140,6 +137,18 @@ class FieldRecipe(Recipe):
             some = windows[:: -(-len(windows) // 16)]
             embeddings = self._learner.network(_as_input([window.read()[0] for window in some]))[1]
             place[:] = functional.normalize(functional.normalize(embeddings).mean(0), dim=0)
+
+
+def _optimiser(learner: _Learner) -> MuonAdamW:
+    """The weights that are new to each run learn fastest."""
+    new, hidden, rest = [], [], []
+    for name, weights in learner.named_parameters():
+        if name.startswith(("places", "network.classifier")):
+            new.append(weights)
+        else:
+            (hidden if weights.ndim == 4 and len(weights) > 1 else rest).append(weights)
+    groups = [{"params": rest}, {"params": hidden, "orthogonal": True}, {"params": new, "speed": 3}]
+    return MuonAdamW(groups, weight_decay=0.03)
 
 
 def _as_input(waterfalls: list[np.ndarray]) -> Tensor:
