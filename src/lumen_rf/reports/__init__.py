@@ -1,0 +1,1 @@
+"""Scoring models on held-out sessions, and the report that shows it."""
