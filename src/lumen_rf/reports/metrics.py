@@ -33,13 +33,15 @@ def share(hits: NDArray[np.bool_], session: NDArray[np.intp]) -> Figures:
 def _interval(statistic: Callable[..., NDArray], *sessions: int) -> list[float] | None:
     """The middle 95 % of a statistic of how many times each session is drawn, in each group of sessions.
 
-    Windows overlap and share a channel, so resampling them would claim far too much.
+    Windows overlap and share a channel, so resampling them would claim far too much. Where all sessions
+    score alike, resampling learns nothing, and there is no interval.
     """
     if min(sessions) < 2:
         return None
     rng = np.random.default_rng(0)
     times = [rng.multinomial(count, np.full(count, 1 / count), _RESAMPLES) for count in sessions]
-    return np.quantile(statistic(*times), [0.025, 0.975]).tolist()
+    low, high = np.quantile(statistic(*times), [0.025, 0.975]).tolist()
+    return [low, high] if high - low > 1e-9 else None
 
 
 def size_of(rows: Judged) -> Figures:

@@ -40,7 +40,7 @@ def render(results: Results) -> str:
             for model, rows in zip(models, results.embedded, strict=True)
         ]
     loader = PackageLoader("lumen_rf.reports")
-    templates = Environment(loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True)
+    templates = Environment(loader=loader, autoescape=True, undefined=StrictUndefined)
     templates.filters.update(percent=wording.percent, dig=wording.dig, number=_number, si=format_si)
     templates.globals.update(words=wording, paper_accuracy=PAPER_ACCURACY, bands=BANDS)
     return templates.get_template("report.html").render(

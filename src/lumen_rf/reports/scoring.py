@@ -126,6 +126,7 @@ def _describe(name: str, card: Card) -> Figures:
         "parameters": card.parameters,
         "front_end": asdict(card.front_end),
         "seed": card.seed,
+        "labels": [label for label in card.labels if label != BACKGROUND],
         "learned_from_simulation": card.simulated,
         "not_independently_tested": card.not_independently_tested,
         "novelty_threshold": card.calibration.novelty_threshold,
