@@ -64,7 +64,7 @@ def export(
     options: SourceOptions = NO_OPTIONS,
     force: bool = False,
 ) -> Export:
-    """Write a .rknn file, unless the compiler logs an error or over 1 % of verdicts differ from ONNX Runtime's.
+    """Write a .rknn file, unless the compiler logs an error or over 1 % of verdicts change.
 
     The precision is `int8` if there is `data`, and else `fp16`, which is then checked on simulated windows.
     """
