@@ -56,7 +56,7 @@ def command(
 
     with stop_on_signal() as stop:
         from lumen_rf.live.events import event_json
-        from lumen_rf.live.terminal import show_events
+        from lumen_rf.live.terminal import HEALTH_S, show_events
         from lumen_rf.sensor import load_settings, run_sensor
 
         flags = _given(
@@ -74,12 +74,15 @@ def command(
             site=_given(name=name, latitude=lat, longitude=lon, radius_m=radius) or None,
             web=_given(port=web, host=web_host, history=history) or None,
         )
-        with closing(run_sensor(load_settings(config, flags), stop)) as events:
-            if as_json or not sys.stdout.isatty():
+        settings, for_people = load_settings(config, flags), sys.stdout.isatty() and not as_json
+        if for_people and "health_s" not in settings.model_fields_set:
+            settings = settings.model_copy(update={"health_s": HEALTH_S})
+        with closing(run_sensor(settings, stop)) as events:
+            if for_people:
+                show_events(events)
+            else:
                 for event in events:
                     print(json.dumps(event_json(event)), flush=True)
-            else:
-                show_events(events)
 
 
 def _given(**flags: Any) -> dict[str, Any]:

@@ -19,7 +19,7 @@ CLIPPING = 0.001
 BUSY = 0.8
 COVERAGE = 0.8
 """A warning is due when less than this share of the expected signal was judged."""
-COVERAGE_OVER_S = 5.0
+COVERAGE_OVER_S = 3.0
 
 
 @dataclass

@@ -39,6 +39,8 @@ class StrangerClips:
     """Writes up to CLIP_S of each unknown detection, from a thread of its own. The oldest clips make room."""
 
     def __init__(self, folder: Path, limit_gb: float, info: SourceInfo, lossy: bool) -> None:
+        if folder.is_file():
+            raise LumenError(f"{folder}: is a file; --save-unknown needs a folder")
         folder.mkdir(parents=True, exist_ok=True)
         if not os.access(folder, os.W_OK):
             raise LumenError(f"{folder}: Permission denied")

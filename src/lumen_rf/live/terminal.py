@@ -12,6 +12,9 @@ from rich.text import Text
 from lumen_rf.live.events import Detection, Event, Health
 from lumen_rf.units import format_si
 
+HEALTH_S = 3.0
+"""Someone who is setting the gain needs the level sooner than a service does."""
+
 _METER_CELLS, _METER_RANGE_DB = 20, 100.0
 _STYLES = {"detected": "bold red", "updated": "yellow", "lost": "green"}
 

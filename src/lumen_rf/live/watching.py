@@ -100,7 +100,7 @@ class _Pipeline:
         self._events: Buffer[Event] = Buffer(QUEUED_EVENTS, lossy=self._reader.live)
         self._publishing = threading.Lock()
         self._judging = True
-        self._began = datetime.now(UTC)
+        self._began = self._heard = datetime.now(UTC)
 
     def run(self) -> Generator[Event, None, None]:
         ended = threading.Event()
@@ -139,6 +139,7 @@ class _Pipeline:
         began = segment.time or self._began + timedelta(seconds=segment.start / rate_hz)
         time = began.astimezone(UTC) + timedelta(seconds=len(segment.samples) / rate_hz)
         with self._publishing:
+            self._heard = time
             self._monitor.judged(
                 verdict.start_s, verdict.end_s, center_hz, features.power_dbfs, features.clipped
             )
@@ -161,6 +162,8 @@ class _Pipeline:
             return
         if isinstance(event, Health):
             event = replace(event, active=self._tracker.active, outputs=self._listener.states())
+            if not self._reader.live:  # A flat-out replay runs ahead of the clock.
+                event = replace(event, time=max(event.time, self._heard))
         self._listener.send(event)
         if dropped := self._events.put(event):
             log.warning("nothing is reading the events, so %d of them were dropped", len(dropped))
