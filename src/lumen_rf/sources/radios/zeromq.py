@@ -42,7 +42,7 @@ class ZmqRadio(Radio):
     def _start(self) -> None:
         import zmq
 
-        self._socket: zmq.Socket = zmq.Context.instance().socket(zmq.SUB)
+        self._socket: zmq.Socket[bytes] = zmq.Context.instance().socket(zmq.SUB)
         self._socket.rcvhwm, self._socket.maxmsgsize = QUEUED_MESSAGES, LARGEST_MESSAGE_BYTES
         self._socket.rcvtimeo = round(READ_TIMEOUT_S * 1000)
         self._socket.subscribe(b"")
