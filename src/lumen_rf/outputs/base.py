@@ -68,6 +68,8 @@ class Channel(ABC):
     """
 
     name: str
+    connects = True
+    """False if only a delivery can show that the destination is there."""
 
     @abstractmethod
     def deliver(self, event: Event) -> None:

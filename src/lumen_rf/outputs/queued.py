@@ -111,7 +111,7 @@ class QueuedOutput:
         if not self._open:
             self._channel.connect()
             self._open = True
-            if not self.state().queued:
+            if self._channel.connects and not self.state().queued:
                 self._report(None)
         with self._wake:
             self._wake.wait_for(lambda: self._in_hand or self._backlog or self._closing.is_set(), IDLE_S)

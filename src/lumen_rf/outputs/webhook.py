@@ -26,6 +26,8 @@ class WebhookOptions(TlsOptions):
 
 
 class Webhook(Channel):
+    connects = False
+
     def __init__(self, address: Address, url: httpx.URL, options: WebhookOptions, site: Site) -> None:
         self.name = address.name
         self._url = url
