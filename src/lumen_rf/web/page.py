@@ -1,5 +1,6 @@
 """The live page as one of the sensor's outputs."""
 
+import asyncio
 import logging
 import socket
 import threading
@@ -22,6 +23,11 @@ from lumen_rf.web.settings import WebSettings
 log = logging.getLogger(__name__)
 
 MAX_CONNECTIONS = 256
+
+# Stopping does not wait for a stalled client, and uvicorn would log the answer that it cuts off as a crash.
+logging.getLogger("uvicorn.error").addFilter(
+    lambda record: not (record.exc_info and isinstance(record.exc_info[1], asyncio.CancelledError))
+)
 
 
 class Page:

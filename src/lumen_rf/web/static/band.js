@@ -3,6 +3,7 @@
 import { byId, element, linkName, minus } from "./view.js";
 
 const FULL_SCALE_DB = 40;
+const MIN_SPAN_DB = 40;
 const COLOURS = [
   [0, 7, 11, 22], [0.08, 12, 22, 48], [0.22, 30, 72, 138], [0.42, 32, 150, 170], [0.62, 110, 210, 130],
   [0.82, 250, 225, 80], [1, 255, 250, 225],
@@ -52,7 +53,7 @@ class Panel {
     const now = band.spectrum_dbfs;
     this.peaks = now.map((level, bin) => Math.max(level, (this.peaks?.[bin] ?? level) - 0.15));
     // The scale moves only when the trace leaves it or shrinks well inside it.
-    const [top, bottom] = [Math.max(...this.peaks) + 6, now.toSorted((a, b) => a - b)[now.length >> 4] - 3];
+    const [top, bottom] = [Math.max(...this.peaks) + 10, now.toSorted((a, b) => a - b)[now.length >> 4] - 3];
     if (!(top < this.high && top > this.high - 25)) this.high = 10 * Math.ceil(top / 10);
     if (!(bottom > this.low && bottom < this.low + 15)) this.low = 10 * Math.floor(bottom / 10);
   }
@@ -112,8 +113,9 @@ class Panel {
   }
 
   drawSpectrum({ pen, width, split, across }) {
-    const y = (level) => Math.min(split, MARGIN.top + ((split - MARGIN.top) * (this.high - level)) / (this.high - this.low));
-    for (const level of ticks(this.low, this.high, split / 22)) {
+    const span = Math.max(MIN_SPAN_DB, this.high - this.low);
+    const y = (level) => Math.min(split, MARGIN.top + ((split - MARGIN.top) * (this.high - level)) / span);
+    for (const level of ticks(this.high - span, this.high, split / 18)) {
       pen.fillStyle = ink("line");
       pen.fillRect(MARGIN.left, Math.round(y(level)), across, 1);
       if (y(level) > 20) this.label(pen, minus(level), y(level));
@@ -154,10 +156,10 @@ class Panel {
   drawMark({ pen, width, height, split, x }, link, order) {
     const half = Math.max(4, (x(link.bandwidth_hz ?? 0) - x(0)) / 2);
     const middle = link.frequency_hz == null ? null : x(link.frequency_hz);
-    const left = Math.max(MARGIN.left, middle == null ? 0 : middle - half);
-    const right = Math.min(width - 1, middle == null ? width : middle + half);
+    const left = Math.max(MARGIN.left, middle == null ? 0 : Math.round(middle - half));
+    const right = Math.min(width - 1, middle == null ? width : Math.round(middle + half));
     const tint = ink(link.status);
-    Object.assign(pen, { fillStyle: `${tint}22`, strokeStyle: tint, lineWidth: 1.5, font: `600 12px ${ink("font")}` });
+    Object.assign(pen, { fillStyle: `${tint}22`, strokeStyle: tint, lineWidth: 2, font: `600 12px ${ink("font")}` });
     pen.fillRect(left, MARGIN.top, right - left, split - MARGIN.top);
     pen.strokeRect(left, MARGIN.top, right - left, split - MARGIN.top);
     pen.setLineDash([4, 4]);
@@ -165,7 +167,7 @@ class Panel {
     pen.setLineDash([]);
     const room = Math.min(pen.measureText(linkName(link)).width + 14, width - MARGIN.left);
     const start = Math.max(MARGIN.left, Math.min(width - room, (left + right - room) / 2));
-    const top = split + MARGIN.axis + 22 * order;
+    const top = MARGIN.top + 22 * order;
     pen.fillStyle = tint;
     pen.fillRect(start, top, room, 20);
     pen.fillStyle = ink("page");

@@ -36,7 +36,7 @@ export function showHistory(history, status) {
   if (!history) return setText("history-note", "The history cannot be read. The sensor's log says why.");
   const now = Date.parse(status.time);
   const range = rangeFor(history, now);
-  const active = status.active.map((link) => ({ ...link, state: "active" }));
+  const active = status.active.map((link) => ({ ...link, state: "active" })).reverse();
   const past = history.detections.filter((link) => !active.some(({ id }) => id === link.id));
   const links = [...active, ...past];
   RANGES.forEach((each, n) => byId("ranges").children[n].setAttribute("aria-pressed", each === range));
@@ -50,8 +50,8 @@ export function showHistory(history, status) {
 
 function showLast(link, now) {
   const ago = link && `${duration((now - Date.parse(link.last_seen)) / 1000)} ago`;
-  const note = link?.simulated_source ? ", simulated" : "";
-  const parts = link ? [element("span", "muted", `Last heard, ${ago}${note}`), element("strong", "", linkName(link))] : [];
+  const note = link?.simulated_source ? " (simulated)" : "";
+  const parts = link ? [element("span", "muted", `Last heard ${ago}${note}`), element("strong", "", linkName(link))] : [];
   setChildren("last", parts);
 }
 

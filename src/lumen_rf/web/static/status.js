@@ -35,7 +35,7 @@ export function showStatus(status, bands) {
   const detail = status.reason ? `Nothing can be detected: ${status.reason}` : listeningOn(bands, status.health);
   announce(status.status, detail, status.active);
   showSimulation(status);
-  if (status.health) showHealth(status.health);
+  if (status.health) showHealth(status.health, Date.parse(status.time));
 }
 
 function listeningOn(bands, health) {
@@ -88,17 +88,17 @@ function undelivered({ outputs }) {
   return down ? [`${down === 1 ? "an output is" : `${down} outputs are`} down`] : [];
 }
 
-function showHealth(health) {
+function showHealth(health, now) {
   const { level_dbfs: level, clipped, load, temperature_c: heat, lost_samples: lost } = health;
   const lostTime = lost && health.sample_rate_hz ? ` (${(lost / health.sample_rate_hz).toFixed(1)} s)` : "";
   const count = new Intl.NumberFormat("en", { notation: "compact" }).format;
   const clipping = clipped ? `${Math.max(0.01, 100 * clipped).toFixed(2)} %` : "None";
-  setText("uptime", `up ${duration(health.uptime_s)}`);
+  setText("uptime", `up ${duration(health.uptime_s + Math.max(0, now - Date.parse(health.time)) / 1000)}`);
   setChildren("warnings", [...health.warnings, ...undelivered(health)].map((text) => element("li", "", text)));
   setChildren("readings", [
     reading("Level", dbfs(level), level == null ? null : 1 + level / 90, level != null && level > -6),
     reading("Processing load", percent(load), load, load > 0.9),
-    reading("Temperature", heat == null ? "No sensor" : `${Math.round(heat)} °C`, heat && heat / 100, heat > 80),
+    reading("Temperature", heat == null ? "Not reported" : `${Math.round(heat)} °C`, heat && heat / 100, heat > 80),
     reading("Clipping", clipped == null ? "–" : clipping, null, clipped > 0.001),
     reading("Lost samples", lost ? count(lost) + lostTime : "None", null, lost > 0),
     reading("Gaps / radio restarts", `${health.gaps} / ${health.reopens}`, null, health.reopens > 0),
