@@ -43,8 +43,9 @@ class ZmqRadio(Radio):
         import zmq
 
         self._socket: zmq.Socket[bytes] = zmq.Context.instance().socket(zmq.SUB)
-        self._socket.rcvhwm, self._socket.maxmsgsize = QUEUED_MESSAGES, LARGEST_MESSAGE_BYTES
-        self._socket.rcvtimeo = round(READ_TIMEOUT_S * 1000)
+        self._socket.set(zmq.RCVHWM, QUEUED_MESSAGES)
+        self._socket.set(zmq.MAXMSGSIZE, LARGEST_MESSAGE_BYTES)
+        self._socket.set(zmq.RCVTIMEO, round(READ_TIMEOUT_S * 1000))
         self._socket.subscribe(b"")
         self._pending = np.empty((0, 2), self.dtype)
         self._due: int | None = None
