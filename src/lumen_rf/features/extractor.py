@@ -4,10 +4,10 @@ import math
 from dataclasses import dataclass, replace
 
 import numpy as np
-import pyfftw
 from numpy.typing import NDArray
 
 from lumen_rf.errors import LumenError
+from lumen_rf import fftw
 from lumen_rf.features import waterfall
 from lumen_rf.features.floor import receiver_noise, steady_level
 from lumen_rf.features.screening import activity, patch_thresholds
@@ -119,9 +119,9 @@ class Extractor:
 def _fast_size(ideal: float) -> int:
     """An even FFT length near the ideal: a quick one if that is within 1 %."""
     nearest = 2 * round(ideal / 2)
-    quick = 2 * pyfftw.next_fast_len(math.ceil(ideal * 0.995 / 2))
-    return quick if ideal * 0.999 <= quick <= ideal * 1.01 else nearest
+    quick = filter(fftw.is_quick, range(2 * math.ceil(0.495 * ideal), int(1.01 * ideal) + 1, 2))
+    return min(quick, key=lambda size: abs(size - ideal), default=nearest)
 
 
-def _decibels(power: NDArray[np.float32], guard: float) -> NDArray[np.float32]:
+def _decibels(power: NDArray, guard: float) -> NDArray:
     return 10 * np.log10(power + np.float32(guard))

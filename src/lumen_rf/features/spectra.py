@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lumen_rf.compiled import compiled
-from lumen_rf.features import fftw
+from lumen_rf import fftw
 from lumen_rf.sources.base import zero_and_full_scale
 
 _CLIPPING_STRIDE = 16
@@ -129,7 +129,7 @@ def _transform(
             if frame % _CLIPPING_STRIDE == 0:
                 counted += length
                 for i in range(length):
-                    clipped += abs(np.float32(native[i]) - zero) >= limit
+                    clipped += int(abs(np.float32(native[i]) - zero) >= limit)
         _pool(squares, after, row_ends[row] - first, mean, cells[row])
         first = row_ends[row]
     mean /= np.float32(first)

@@ -3,18 +3,17 @@
 import threading
 
 import numpy as np
-import pyfftw
 from numpy.typing import NDArray
 
+from lumen_rf import fftw
+
 BATCH_SAMPLES = 8192
-MOST_PLANS = 256
 
 
 class _Workspace(threading.local):
-    """Shared by all scenes on a thread, so that opening one allocates and plans next to nothing."""
+    """Shared by all scenes on a thread, so that opening one allocates next to nothing."""
 
     def __init__(self) -> None:
-        self.plans: dict[tuple[int, bool], pyfftw.FFTW] = {}
         self.buffers: dict[str, NDArray[np.float32]] = {}
 
 
@@ -25,7 +24,8 @@ def scratch(name: str, floats: int) -> NDArray[np.float32]:
     """Aligned memory that lasts until the next call with the same name on this thread."""
     buffer = _workspace.buffers.get(name)
     if buffer is None or len(buffer) < floats:
-        buffer = _workspace.buffers[name] = pyfftw.zeros_aligned(2 * floats, np.float32, n=64)
+        buffer = _workspace.buffers[name] = fftw.buffer(floats)
+        buffer[:] = 0
     return buffer[:floats]
 
 
@@ -45,17 +45,9 @@ def transform(source: NDArray[np.float32], inverse: bool) -> NDArray[np.float32]
     size = source.shape[1] // 2
     batch = _batch(size)
     target = rows("transformed", len(source), size)
-    inputs, outputs = (array.view(np.complex64).reshape(-1, batch, size) for array in (source, target))
-    plan = _workspace.plans.get((size, inverse))
-    if plan is None:
-        if len(_workspace.plans) >= MOST_PLANS:
-            _workspace.plans.clear()
-        direction = "FFTW_BACKWARD" if inverse else "FFTW_FORWARD"
-        plan = pyfftw.FFTW(inputs[0], outputs[0], direction=direction, flags=["FFTW_ESTIMATE"])
-        _workspace.plans[size, inverse] = plan
-    for pair in zip(inputs, outputs, strict=True):
-        plan.update_arrays(*pair)
-        plan.execute()
+    plan, before, after = fftw.plan(size, batch, inverse, measured=False), source.ctypes.data, target.ctypes.data
+    for offset in range(0, source.nbytes, batch * source.strides[0]):
+        fftw.execute(plan, before + offset, after + offset)
     return target
 
 
