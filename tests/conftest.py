@@ -6,6 +6,8 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+import lumen_rf
+
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)
 settings.load_profile("seeded")
 
@@ -37,3 +39,8 @@ def cli():
         return done
 
     return run
+
+
+@pytest.fixture(scope="session")
+def starter():
+    return lumen_rf.load_model("starter")

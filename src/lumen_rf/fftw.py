@@ -61,7 +61,9 @@ def plan(size: int, batch: int = 1, inverse: bool = False, measured: bool = True
 @cache
 def _plan(size: int, batch: int, inverse: bool, measured: bool) -> int:
     before, after = buffer(batch * size), buffer(batch * size)
-    layouts = [part for each in (before, after) for part in (ctypes.c_void_p(each.ctypes.data), None, 1, size)]
+    layouts = [
+        part for each in (before, after) for part in (ctypes.c_void_p(each.ctypes.data), None, 1, size)
+    ]
     flags = _MEASURE | _DESTROY_INPUT if measured else _ESTIMATE
     length = ctypes.byref(ctypes.c_int(size))
     return int(_library.fftwf_plan_many_dft(1, length, batch, *layouts, 1 if inverse else -1, flags))

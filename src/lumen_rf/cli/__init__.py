@@ -9,6 +9,7 @@ import typer
 from lumen_rf.errors import LumenError
 
 COMMANDS: tuple[str, ...] = (
+    "demo",
     "inspect",
     "record",
     "simulate",
@@ -20,6 +21,7 @@ COMMANDS: tuple[str, ...] = (
     "identify",
     "watch",
     "export",
+    "bench",
 )
 
 

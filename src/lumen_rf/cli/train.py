@@ -1,7 +1,7 @@
 """`lumen-rf train`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -42,7 +42,7 @@ def command(
         sizes = None if kernels is None else tuple(map(int, kernels.split(",")))
     except ValueError:
         raise LumenError(f"--kernels takes whole numbers such as 3,11,21, not {kernels!r}") from None
-    choices = {"arch": arch, "epochs": epochs, "seed": seed, "device": device}
+    choices: dict[str, Any] = {"arch": arch, "epochs": epochs, "seed": seed, "device": device}
     choices |= {"segment_s": segment, "fft_size": fft_size, "depth": depth, "kernels": sizes}
     given = {name: value for name, value in choices.items() if value is not None}
     card = train(data, output, options=source_options(format, rate, freq, scale), force=force, **given).card

@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from lumen_rf.errors import LumenError
 from lumen_rf import fftw
+from lumen_rf.errors import LumenError
 from lumen_rf.features import waterfall
 from lumen_rf.features.floor import receiver_noise, steady_level
 from lumen_rf.features.screening import activity, patch_thresholds

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from lumen_rf.compiled import compiled
 from lumen_rf import fftw
+from lumen_rf.compiled import compiled
 from lumen_rf.sources.base import zero_and_full_scale
 
 _CLIPPING_STRIDE = 16

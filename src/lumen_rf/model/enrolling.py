@@ -112,13 +112,13 @@ def _review(before: Card, after: Card, label: str, heard: list[Evidence]) -> Enr
         decisions = map(Decider(card), heard)
         return Counter({"known": each.nearest, "quiet": BACKGROUND}.get(each.status) for each in decisions)
 
-    rivals = {name: count for name, count in names(before).items() if name not in (None, label)}
-    rival = max(rivals, key=rivals.__getitem__, default=None)
-    confused_with = rival if rivals.get(rival, 0) > len(heard) / 2 else None
+    rivals = [(count, name) for name, count in names(before).items() if name not in (None, label)]
+    count, rival = max(rivals, default=(0, None))
+    confused_with = rival if count > len(heard) / 2 else None
     if confused_with:
         log.warning(
             "%r cannot be told from %r, which the model already called %.0f %% of these windows. "
             "Expect the two to be mixed up.",
-            *(label, confused_with, 100 * rivals[rival] / len(heard)),
+            *(label, confused_with, 100 * count / len(heard)),
         )
     return Enrolment(label, len(heard), names(after)[label] / len(heard), confused_with)

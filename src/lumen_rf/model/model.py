@@ -25,7 +25,7 @@ from lumen_rf.sources.opening import open_source
 _PRECEDENCE = {"known": 0, "unknown": 1, "quiet": 2}
 
 
-@dataclass(frozen=True)
+@dataclass
 class _Encoded:
     """One segment, with an item for each slice of the band."""
 
@@ -36,6 +36,16 @@ class _Encoded:
     outputs: list[Outputs]
     """Empty where the network needs the whole window."""
     features: Features | None = None
+    segment: Block | None = None
+
+
+def _keeping_newest_samples(stream: Iterable[_Encoded]) -> Iterator[_Encoded]:
+    """Let go of a segment's samples once the next of its run has come."""
+    previous = None
+    for encoded in stream:
+        if previous is not None and not encoded.starts_run:
+            previous.segment = None
+        yield (previous := encoded)
 
 
 @dataclass(frozen=True)
@@ -105,24 +115,25 @@ class Model:
         """Judge each window as soon as its last segment has come."""
         extractor, rate_hz = Extractor(self.card.front_end, source.info), source.info.sample_rate_hz
 
-        def encode(segment: Block) -> tuple[Block, _Encoded]:
+        def encode(segment: Block) -> _Encoded:
             features = extractor(segment)
             span_s = (segment.start / rate_hz, (segment.start + len(segment.samples)) / rate_hz)
-            return segment, self._encode(
-                segment.gap, span_s, features.values, features.activity, extractor.first_bins, features
+            encoded = self._encode(
+                segment.gap, span_s, features.values, features.activity, extractor.first_bins
             )
+            encoded.features, encoded.segment = features, segment
+            return encoded
 
-        pairs = ordered_map(
-            encode, segments(source, extractor.segment_samples), threads if threads > 1 else 0
-        )
-        for window in windows(pairs, self.card.front_end.depth, lambda pair: pair[1].starts_run):
-            encoded, segment = [each for _, each in window], window[-1][0]
-            del window  # Older segments' samples can go.
-            part, decision = self._decide(encoded)
+        cut = segments(source, extractor.segment_samples)
+        stream = _keeping_newest_samples(ordered_map(encode, cut, threads if threads > 1 else 0))
+        for window in windows(stream, self.card.front_end.depth, lambda each: each.starts_run):
+            segment, features = window[-1].segment, window[-1].features
+            assert segment is not None
+            assert features is not None
+            part, decision = self._decide(window)
             center_hz = segment.center_hz and segment.center_hz + extractor.offsets_hz[part]
-            verdict = self._verdict(source.info.name, center_hz, encoded, decision)
-            assert encoded[-1].features is not None
-            yield Judgement(verdict, segment, encoded[-1].features, encoded, part, extractor)
+            verdict = self._verdict(source.info.name, center_hz, window, decision)
+            yield Judgement(verdict, segment, features, window, part, extractor)
 
     def judge_cached(self, recording: Cached) -> Iterator[tuple[Verdict, Evidence]]:
         """The same verdicts from the feature cache, each with the evidence behind it."""
@@ -157,11 +168,10 @@ class Model:
         values: NDArray,
         activity: NDArray,
         first_bins: Iterable[int],
-        features: Features | None = None,
     ) -> _Encoded:
         parts = [values[..., first : first + self.card.front_end.fft_size] for first in first_bins]
         outputs = self._run(parts) if self.card.front_end.feature == "waterfall" else []
-        return _Encoded(starts_run, span_s, parts, (activity > 1).tolist(), outputs, features)
+        return _Encoded(starts_run, span_s, parts, (activity > 1).tolist(), outputs)
 
     def _decide(self, window: list[_Encoded]) -> tuple[int, Decision]:
         """Of all slices of the band, the one with the firmest finding."""

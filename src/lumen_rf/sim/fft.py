@@ -45,7 +45,11 @@ def transform(source: NDArray[np.float32], inverse: bool) -> NDArray[np.float32]
     size = source.shape[1] // 2
     batch = _batch(size)
     target = rows("transformed", len(source), size)
-    plan, before, after = fftw.plan(size, batch, inverse, measured=False), source.ctypes.data, target.ctypes.data
+    plan, before, after = (
+        fftw.plan(size, batch, inverse, measured=False),
+        source.ctypes.data,
+        target.ctypes.data,
+    )
     for offset in range(0, source.nbytes, batch * source.strides[0]):
         fftw.execute(plan, before + offset, after + offset)
     return target

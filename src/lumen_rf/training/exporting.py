@@ -2,6 +2,7 @@
 
 import io
 import warnings
+from typing import Any
 
 import onnx
 import torch
@@ -14,11 +15,11 @@ from lumen_rf.model.runtime import INPUT, Outputs, input_shape
 def to_onnx(network: nn.Module, front_end: FrontEnd) -> bytes:
     """The network's graph, for a batch of one."""
     network = network.eval().to(memory_format=torch.contiguous_format)  # type: ignore[call-overload]
-    example, graph = torch.zeros(input_shape(front_end)), io.BytesIO()
+    example = torch.zeros(input_shape(front_end))
+    graph: Any = io.BytesIO()
     names = list(Outputs._fields[: len(network(example))])
-    with warnings.catch_warnings():
+    with warnings.catch_warnings(action="ignore"):
         # The newer exporter takes seconds, and writes the paths of source files into the model.
-        warnings.simplefilter("ignore")
         torch.onnx.export(
             network,
             (example,),
@@ -26,9 +27,9 @@ def to_onnx(network: nn.Module, front_end: FrontEnd) -> bytes:
             input_names=[INPUT],
             output_names=names,
             opset_version=17,
-            dynamo=False,  # type: ignore[arg-type]
+            dynamo=False,
         )
-    return graph.getvalue()
+    return bytes(graph.getvalue())
 
 
 def weights_of(graph: bytes) -> dict[str, torch.Tensor]:

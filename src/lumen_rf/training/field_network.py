@@ -74,7 +74,7 @@ class FieldNetwork(nn.Module):
         """Merge each BatchNorm into its convolution, which is how a model file holds the weights."""
         for name, layer in self.eval().named_children():
             if isinstance(layer, nn.Sequential):
-                setattr(self, name, fuse_conv_bn_eval(layer[0], layer[1]))
+                setattr(self, name, fuse_conv_bn_eval(*layer))  # type: ignore[type-var, arg-type]
 
 
 def _layer(

@@ -8,6 +8,7 @@ add one later; and the link's cells must be marked, which teaches the early laye
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import torch
@@ -141,13 +142,14 @@ class FieldRecipe(Recipe):
 
 def _optimiser(learner: _Learner) -> MuonAdamW:
     """The weights that are new to each run learn fastest."""
-    new, hidden, rest = [], [], []
+    groups: list[dict[str, Any]] = [
+        {"params": []},
+        {"params": [], "orthogonal": True},
+        {"params": [], "speed": 3},
+    ]
     for name, weights in learner.named_parameters():
-        if name.startswith(("places", "network.classifier")):
-            new.append(weights)
-        else:
-            (hidden if weights.ndim == 4 and len(weights) > 1 else rest).append(weights)
-    groups = [{"params": rest}, {"params": hidden, "orthogonal": True}, {"params": new, "speed": 3}]
+        is_new = name.startswith(("places", "network.classifier"))
+        groups[2 if is_new else weights.ndim == 4 and len(weights) > 1]["params"].append(weights)
     return MuonAdamW(groups, weight_decay=0.03)
 
 

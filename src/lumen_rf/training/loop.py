@@ -1,7 +1,9 @@
 """The training loop that all networks share. It can be interrupted, and resumes at the last epoch."""
 
+import ctypes
 import json
 import logging
+import platform
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from pathlib import Path
@@ -16,6 +18,8 @@ from lumen_rf.parallel import ordered_map
 from lumen_rf.writing import atomic_path
 
 log = logging.getLogger(__name__)
+
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 
 Batch = tuple[Tensor, ...]
 """The inputs, then the class of each, then whatever else the loss needs."""
@@ -55,6 +59,7 @@ class Recipe(ABC):
 def fit(recipe: Recipe, seed: int, device: torch.device, checkpoint: Path) -> list[Epoch]:
     """Train, and leave the best weights in the learner, on the CPU."""
     learner = recipe.learner.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+    _keep_freed_memory()
     history, best = _resume(recipe, checkpoint)
     while len(history) < recipe.epochs and not recipe.stops_early(history):
         epoch = len(history) + 1
@@ -81,6 +86,13 @@ def fit(recipe: Recipe, seed: int, device: torch.device, checkpoint: Path) -> li
         )
     learner.cpu().load_state_dict(best)
     return history
+
+
+def _keep_freed_memory() -> None:
+    """glibc gives each step's large buffers back to the kernel, and a quarter of the time goes to page faults."""
+    if platform.libc_ver()[0] == "glibc":
+        for parameter in (_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD):
+            ctypes.CDLL(None).mallopt(parameter, 2**30)
 
 
 def _run(
