@@ -6,7 +6,7 @@ Tasks carry paths and settings. Workers read the recordings themselves, and writ
 import logging
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import CancelledError
+from concurrent.futures import BrokenExecutor, CancelledError
 from contextvars import copy_context
 from functools import partial
 from pathlib import Path
@@ -32,7 +32,10 @@ def in_processes(task: Callable[[Item], Result], items: Sequence[Item]) -> Itera
 
     processes = max(1, min(cores(), len(items)))
     pool = Parallel(processes, return_as="generator_unordered", batch_size=1)
-    yield from pool(delayed(_with_cores)(cores() // processes, task, item) for item in items)
+    try:
+        yield from pool(delayed(_with_cores)(cores() // processes, task, item) for item in items)
+    except BrokenExecutor as error:
+        raise LumenError("a process was killed, perhaps for lack of memory. Run again to resume") from error
 
 
 def on_cluster(

@@ -76,7 +76,7 @@ def compare(
     entries = load_catalog(names_of(data), options)
     sources = names_of(data) + names_of(test)
     scored = load_catalog(sources, options) if test else entries
-    claim_folder(folder, force or (folder / MODELS).is_dir())
+    claim_folder(folder, force or any(folder.glob(f"{MODELS}/*.json")))
     rate_hz = lowest_rate_hz(entries)
     fronts = {name: plan.front_end(rate_hz) for name, plan in plans.items()}
     records: dict[str, str] = {}

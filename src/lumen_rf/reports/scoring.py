@@ -142,7 +142,7 @@ def _baseline(leader: _Scored, psds: list[Cached]) -> Figures | None:
     if fitted is None:
         return None
     windows, classes, parameters = fitted
-    if set(leader.model.card.classes) - set(classes):
+    if set(leader.figures["labels"]) - set(classes):
         return None
     rows = {key: view.bursts(windows)[0] for key, view in leader.views.items()}
     return {

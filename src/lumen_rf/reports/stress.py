@@ -21,8 +21,8 @@ from lumen_rf.sources.base import Source, SourceOptions, to_complex
 from lumen_rf.sources.opening import open_source, scheme_of
 
 MOST_RECORDINGS = 28
-_MOST_THREADS = 4
-"""Each holds several copies of a window's samples."""
+_SAMPLES_AT_ONCE = 32e6
+"""Over all threads. Each thread holds several copies of one window's samples."""
 _SEARCHED_S = 30.0
 """How far into a recording its first burst may lie."""
 
@@ -102,7 +102,8 @@ def stress(models: Sequence[Model], sample: Sequence[Cached]) -> list[dict[str, 
         return found
 
     parts: list[dict[str, list[Judged]]] = [defaultdict(list) for _ in models]
-    results = ordered_map(judge, sample, min(cores(), _MOST_THREADS))
+    rate_hz = fronts[0].sample_rate_hz * max(each.shape[-1] / each.width for each in sample)
+    results = ordered_map(judge, sample, min(cores(), int(_SAMPLES_AT_ONCE / (seconds * rate_hz))))
     for number, condition, rows in chain.from_iterable(progress(results, "Impairments", len(sample))):
         parts[number][condition].append(rows)
     return [{name: Judged.joined(tables) for name, tables in own.items()} for own in parts]
