@@ -105,7 +105,7 @@ def blocked_scipy(recording: Recording) -> dict[str, Runner]:
         f"{frames} frames, {reading}": timed(
             partial(_blocked, recording, frames, reading), recording.segments
         )
-        for frames, reading in product((4, 8, 16, 32, 64), ("mapped", "read"))
+        for frames, reading in product((8, 16, 32, 64, 128, FRAMES), ("mapped", "read"))
     }
 
 
