@@ -1,6 +1,6 @@
 """Our speed beside that of the fastest peers, as Markdown tables. All signals are simulated.
 
-    python -m benchmarks.peers                      everything, in about five minutes on an idle machine
+    python -m benchmarks.peers                      everything, in a few minutes on an idle machine
     python -m benchmarks.peers speed --rounds 3     some of: speed, cores, wide, start, memory
 
 Run it from the repository's root. It needs the train extra, GNU Radio in the system's Python, and about 3 GB
