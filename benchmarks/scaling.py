@@ -1,6 +1,6 @@
 """How `prepare` scales with cores, workers and data. It prints one JSON object.
 
-    python -m benchmarks.scaling [--recordings 16] [--seconds 2] [--arch field] [--folder DIR]
+    python -m benchmarks.scaling [--recordings 16] [--seconds 4] [--arch field] [--folder DIR]
 
 It times the command as users run it, on ci16 noise at 20 MS/s that the page cache holds. The larger data set
 is ten times as many hard links to the same files, so it needs no more disk. Run it on a quiet machine.
@@ -59,7 +59,7 @@ def _run(cache: Path, *arguments: object) -> dict[str, float]:
     }
 
 
-def main(recordings: int = 16, seconds: float = 2, arch: str = "field", folder: Path | None = None) -> None:
+def main(recordings: int = 16, seconds: float = 4, arch: str = "field", folder: Path | None = None) -> None:
     with TemporaryDirectory(dir=folder) as scratch:
         root, cache = Path(scratch), Path(scratch, "cache")
         files = [root / f"{number}.ci16" for number in range(recordings)]

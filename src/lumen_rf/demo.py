@@ -1,7 +1,7 @@
 """The whole product in one go, on simulated signals: train, evaluate, and identify fresh recordings."""
 
 import logging
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -24,10 +24,13 @@ class Script:
     """The demo's signals. The fresh ones have another seed, so they share nothing with the rest."""
 
     training: str = "sim:demo,background?sessions=12&seconds=1"
-    strangers: str = "sim:strangers?sessions=2&seconds=0.6"
+    only_scored: tuple[str, ...] = (
+        "sim:strangers?sessions=2&seconds=0.6",
+        "sim:background?seed=2&sessions=12&seconds=0.6",
+    )
     fresh: str = "sim:demo,background,dsmx?seed=1&sessions=1&seconds=0.4"
-    arch: str = "field"
-    epochs: int = 8
+    choices: dict[str, Any] = field(default_factory=lambda: {"epochs": 8})
+    """For `train`. Fewer epochs than usual keep the demo within four minutes on two cores."""
 
 
 @dataclass(frozen=True)
@@ -59,9 +62,9 @@ def demo(
     (folder / _MARK).touch()
 
     log.info("1/3 Simulating drone links and a busy sky, and training on them. This takes a few minutes.")
-    model = train(script.training, folder / MODEL, force=True, arch=script.arch, epochs=script.epochs)
+    model = train(script.training, folder / MODEL, force=True, **script.choices)
     log.info("2/3 Scoring the model on held-out simulated sessions, and on links that it has never met.")
-    metrics = evaluate(model, [script.training, script.strangers], folder, force=True)
+    metrics = evaluate(model, [script.training, *script.only_scored], folder, force=True)
     log.info("3/3 Writing fresh simulated recordings, and identifying them.")
     trials = []
     for path in simulate(folder / RECORDINGS, script.fresh, force=True):

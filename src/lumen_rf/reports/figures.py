@@ -209,7 +209,8 @@ def spectra(found: Spectra | None) -> Figure | None:
     states = sorted({state for by_state in found.curves.values() for state in by_state})
     palette = COLOURS if len(states) <= len(COLOURS) else colormaps["turbo"](np.linspace(0, 1, len(states)))
     unit, unit_hz = ("MHz", 1e6) if found.offset_hz[-1] >= 1e6 else ("kHz", 1e3)
-    columns = min(len(found.curves), 3 if len(found.curves) <= 9 else 5)
+    columns = min(math.ceil(1.1 * len(found.curves) ** 0.5), len(found.curves), 5)
+    columns = math.ceil(len(found.curves) / math.ceil(len(found.curves) / columns))
     rows = math.ceil(len(found.curves) / columns)
     figure, lines = Figure((_WIDE, 0.8 + 1.6 * rows), layout="constrained"), {}
     for place, (label, by_state) in enumerate(found.curves.items(), 1):
