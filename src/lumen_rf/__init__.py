@@ -7,11 +7,19 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from lumen_rf.benchmarking.running import bench as bench
     from lumen_rf.errors import LumenError as LumenError
+    from lumen_rf.inspection.inspecting import inspect as inspect
+    from lumen_rf.live.recording import record as record
+    from lumen_rf.live.watching import watch as watch
     from lumen_rf.model.enrolling import enroll as enroll
     from lumen_rf.model.model import Model as Model
     from lumen_rf.model.model import load_model as load_model
     from lumen_rf.model.verdict import Verdict as Verdict
+    from lumen_rf.npu.exporting import export as export
+    from lumen_rf.reports.comparing import compare as compare
+    from lumen_rf.reports.evaluating import evaluate as evaluate
+    from lumen_rf.sim.export import simulate as simulate
     from lumen_rf.sources.base import SourceOptions as SourceOptions
     from lumen_rf.training.train import train as train
 
@@ -20,9 +28,17 @@ _HOMES = {
     "Model": "model.model",
     "SourceOptions": "sources.base",
     "Verdict": "model.verdict",
+    "bench": "benchmarking.running",
+    "compare": "reports.comparing",
     "enroll": "model.enrolling",
+    "evaluate": "reports.evaluating",
+    "export": "npu.exporting",
+    "inspect": "inspection.inspecting",
     "load_model": "model.model",
+    "record": "live.recording",
+    "simulate": "sim.export",
     "train": "training.train",
+    "watch": "live.watching",
 }
 __all__ = list(_HOMES)
 

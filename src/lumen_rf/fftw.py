@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 _MEASURE, _DESTROY_INPUT, _ESTIMATE = 0, 1, 64
 _ALIGNMENT = 64
-_PLANNING_LIMIT_S = 0.5
+_PLANNING_LIMIT_S = 3.0
 
 
 def _load() -> ctypes.CDLL:

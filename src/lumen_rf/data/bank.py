@@ -1,7 +1,7 @@
 """Built-in simulated neighbours and strangers, so that clean recordings alone give a model for the field."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -10,6 +10,7 @@ from lumen_rf.data.entry import BACKGROUND, Entry
 from lumen_rf.data.preparing import features_of
 from lumen_rf.data.split import Stretch
 from lumen_rf.features.settings import FrontEnd
+from lumen_rf.sim.settings import HIGHEST_RATE_HZ, LOWEST_RATE_HZ
 
 STRANGER = "\0stranger"
 """The label of the built-in links that stand in for all that a model was not trained on."""
@@ -43,6 +44,11 @@ def hears_wifi(front_end: FrontEnd, centers_hz: Sequence[float | None]) -> bool:
 
 def bank(front_end: FrontEnd, size: BankSize, purpose: Purpose, segments: int) -> list[Stretch]:
     """Simulate recordings of so many segments at the model's rate. The two purposes share none."""
+    # Past the simulator's rates, a faster or slower receiver with as many samples to a segment stands in.
+    rate_hz = min(max(front_end.sample_rate_hz, LOWEST_RATE_HZ), HIGHEST_RATE_HZ)
+    if rate_hz != front_end.sample_rate_hz:
+        segment_s = front_end.segment_s * front_end.sample_rate_hz / rate_hz
+        front_end = replace(front_end, sample_rate_hz=rate_hz, segment_s=segment_s)
     first = FIRST_SEED + 100_000 * (purpose == "calibrate")
     entries = []
     for seed in range(first, first + size.neighbours):

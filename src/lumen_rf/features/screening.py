@@ -35,29 +35,35 @@ def activity(cells: NDArray, steady: NDArray, noise: NDArray, thresholds: NDArra
     bands = cells.shape[1]
     result = _continuous(steady / noise)
     inverse = np.float32(1) / np.maximum(steady, noise)
-    strip = np.empty(bands, np.float32)
     for patch in thresholds:
         rows, width = min(int(patch[0]), len(cells)), int(patch[1])
-        peaks = np.zeros(bands, np.float32)
-        for first in range(0, len(cells), rows):
-            strip[:] = 0
-            for row in range(first, min(first + rows, len(cells))):
-                cell = cells[row]
-                for band in range(bands):
-                    strip[band] += cell[band] * inverse[band]
-            count = bands - width + 1
-            span = 1
-            while span < width:  # Sliding sums, by doubling.
-                ahead = strip[span:]
-                for band in range(bands - span):
-                    strip[band] += ahead[band]
-                span *= 2
-            for band in range(count):
-                peaks[band] = strip[band] if strip[band] > peaks[band] else peaks[band]
+        peaks = _peaks(cells, inverse, rows, width)
         for band in range(bands - width + 1):
             middle = band + width // 2
             result[middle] = max(result[middle], peaks[band] / (rows * width * patch[2]))
     return result
+
+
+@compiled
+def _peaks(cells: NDArray, inverse: NDArray, rows: int, width: int) -> NDArray:
+    """The greatest sum over a patch that begins in each band. `width` is a power of two."""
+    bands = cells.shape[1]
+    strips = np.zeros((-(-len(cells) // rows), bands), np.float32)
+    for row in range(len(cells)):
+        strip = row // rows
+        for band in range(bands):
+            strips[strip, band] += cells[row, band] * inverse[band]
+    sums, spare, span = strips.reshape(-1), np.zeros(strips.size, np.float32), 1
+    while span < width:  # Sliding sums, by doubling. Those that run into the next strip are not used.
+        ahead = sums[span:]
+        for index in range(len(ahead)):
+            spare[index] = sums[index] + ahead[index]
+        sums, spare, span = spare, sums, 2 * span
+    strips, peaks = sums.reshape(strips.shape), np.zeros(bands, np.float32)
+    for strip in range(len(strips)):
+        for band in range(bands):
+            peaks[band] = strips[strip, band] if strips[strip, band] > peaks[band] else peaks[band]
+    return peaks
 
 
 @compiled

@@ -11,9 +11,6 @@ from lumen_rf import fftw
 from lumen_rf.compiled import compiled
 from lumen_rf.sources.base import zero_and_full_scale
 
-_CLIPPING_STRIDE = 16
-"""Clipping is counted in every sixteenth frame."""
-
 
 @dataclass(frozen=True)
 class Framing:
@@ -60,7 +57,7 @@ def measure(samples: NDArray, scale: float, framing: Framing) -> Spectra:
         _weights(size, framing.tapered, scale / full_scale),
         starts,
         row_ends,
-        (fftw.buffer(size), fftw.buffer(size), fftw.buffer(size)),
+        fftw.buffer(3 * (size + 8)),
         mean,
         cells,
     )
@@ -110,44 +107,47 @@ def _transform(
     weights: NDArray,
     starts: NDArray,
     row_ends: NDArray,
-    buffers: tuple[NDArray, NDArray, NDArray],
+    scratch: NDArray,
     mean: NDArray,
     cells: NDArray,
 ) -> float:
-    before, after, squares = buffers
-    length = len(weights)
-    clipped, counted, first = 0, 0, 0
+    """Fill `mean` and `cells`, and return the share of clipped values in the first frame of each row.
+
+    The loops take no array views, each of which costs as much as a short loop, and their offsets are
+    unsigned, which spares each access a test for being negative.
+    """
+    length, stride = np.uint64(len(weights)), -(-len(weights) // 16) * 16
+    before, after, squares = scratch[:stride], scratch[stride : 2 * stride], scratch[2 * stride :]
+    pool = len(mean) // cells.shape[1]
+    clipped, first = 0, 0
     for row in range(len(row_ends)):
-        squares[:] = 0
+        for i in range(length):
+            squares[i] = 0
         for frame in range(first, row_ends[row]):
-            native = values[2 * starts[frame] : 2 * starts[frame] + length]
+            start = np.uint64(2 * starts[frame])
             for i in range(length):
-                before[i] = (np.float32(native[i]) - zero) * weights[i]
+                before[i] = (np.float32(values[start + i]) - zero) * weights[i]
             execute(plan, before.ctypes.data, after.ctypes.data)
             for i in range(length):
                 squares[i] += after[i] * after[i]
-            if frame % _CLIPPING_STRIDE == 0:
-                counted += length
+            if frame == first:
+                full = np.float32(0)
                 for i in range(length):
-                    clipped += int(abs(np.float32(native[i]) - zero) >= limit)
-        _pool(squares, after, row_ends[row] - first, mean, cells[row])
+                    full += np.float32(abs(np.float32(values[start + i]) - zero) >= limit)
+                clipped += int(full)
+        for i in range(len(mean)):
+            after[i] = squares[2 * i] + squares[2 * i + 1]
+            mean[i] += after[i]
+        share = np.float32(1 / (pool * (row_ends[row] - first)))
+        if pool == 1:
+            for band in range(len(mean)):
+                cells[row, band] = after[band] * share
+        else:
+            for band in range(cells.shape[1]):
+                start, total = np.uint64(band * pool), np.float32(0)
+                for i in range(np.uint64(pool)):
+                    total += after[start + i]
+                cells[row, band] = total * share
         first = row_ends[row]
     mean /= np.float32(first)
-    return clipped / counted
-
-
-@compiled
-def _pool(squares: NDArray, power: NDArray, frames: int, total: NDArray, bands: NDArray) -> None:
-    """Add one row's squared I and Q to the total, and halve them down to bands."""
-    for i in range(len(total)):
-        power[i] = squares[2 * i] + squares[2 * i + 1]
-        total[i] += power[i]
-    count = len(total)
-    while count > len(bands):
-        count //= 2
-        for i in range(count):
-            squares[i] = power[2 * i] + power[2 * i + 1]
-        power, squares = squares, power
-    share = np.float32(len(bands) / (len(total) * frames))
-    for i in range(len(bands)):
-        bands[i] = power[i] * share
+    return clipped / (len(row_ends) * len(weights))

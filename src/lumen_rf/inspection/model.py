@@ -54,10 +54,10 @@ def is_model(name: str | Path) -> bool:
 
 
 def describe_model(name: str | Path) -> ModelReport:
-    """The model is loaded, so one that is damaged is refused here as anywhere else."""
-    from lumen_rf.model.model import load_model
+    """A model that is damaged is refused here as anywhere else."""
+    from lumen_rf.model.model import load_card
 
-    card = load_model(name).card
+    card = load_card(name)
     return ModelReport(
         source=str(name),
         format_version=card.format_version,

@@ -1,5 +1,6 @@
 """Setting the decision layer's figures: prototypes from training windows, all else from validation ones."""
 
+import math
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -25,7 +26,9 @@ _WINDOWS = 1200
 """Of each kind, shared among the classes."""
 _KEPT_CLEAN, _KEPT_FIELD = 0.98, 0.93
 """The shares of validation windows that the novelty threshold leaves `known`."""
-_QUIET = 0.998
+_LEAST_PRESENCE = 5.0
+_FALSE_SHARE = 0.003
+"""The share of background windows that any one class may claim."""
 
 
 @dataclass(frozen=True)
@@ -105,6 +108,7 @@ def calibrate(classes: Sequence[str], heard: Heard, learned_background: bool) ->
     )
     idle = np.array([each.presence for each in heard.background] or [0.0])
     busy = np.array([each.presence for group in checked for each in group])
+    least = _LEAST_PRESENCE if learned_background else math.log(2)
     calibration = Calibration(
         whitening=matrix,
         trained=[
@@ -113,13 +117,15 @@ def calibrate(classes: Sequence[str], heard: Heard, learned_background: bool) ->
         ],
         enrolled_radius=_enrolled_radius(heard.strangers or checked, matrix),
         temperature=_temperature(checked),
-        presence_for_known=1.5 if learned_background else np.log(2),
-        presence_for_unknown=np.clip(np.quantile(idle, _QUIET), 3, 6) if learned_background else np.log(2),
+        presence_threshold=least,
+        presence_thresholds=_raised_thresholds(classes, heard.background, least)
+        if learned_background
+        else {},
         novelty_threshold=threshold,
         quiet_curve=_logistic_fit(idle, busy),
         unknown_curve=_logistic_fit(strange if len(strange) else clean + 2, np.concatenate([clean, field])),
     )
-    loud = [each for each in heard.background if each.presence > calibration.presence_for_known]
+    loud = [each for each in heard.background if each.presence > least]
     if learned_background or not loud:
         return calibration
     return calibration.model_copy(update={"enrolled": [enrolled_prototypes(BACKGROUND, loud, calibration)]})
@@ -130,6 +136,19 @@ def _grouped(windows: Sequence[Window], key: Callable[[Window], str]) -> dict[st
     for window in windows:
         groups[key(window)].append(window)
     return groups
+
+
+def _raised_thresholds(
+    classes: Sequence[str], background: Sequence[Evidence], least: float
+) -> dict[str, float]:
+    """A class that looks like background, as a drone on ordinary Wi-Fi does, must be heard more surely."""
+    presence = np.array([each.presence for each in background])
+    tops = np.array([each.scores.argmax() for each in background])
+    needed = {
+        label: float(np.quantile(presence * (tops == top), 1 - _FALSE_SHARE))
+        for top, label in enumerate(classes)
+    }
+    return {label: value for label, value in needed.items() if value > least}
 
 
 def _enrolled_radius(links: Sequence[Sequence[Evidence]], matrix: NDArray) -> float:

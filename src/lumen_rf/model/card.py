@@ -73,8 +73,10 @@ class Calibration(_Frozen):
     enrolled_radius: float = 1.0
     """How far the sessions of a link that the network never met lie from each other."""
     temperature: float = 1.0
-    presence_for_known: float = 0.0
-    presence_for_unknown: float = 0.0
+    presence_threshold: float = 0.0
+    """A window with no more presence than this is quiet."""
+    presence_thresholds: dict[str, float] = {}
+    """Higher ones, for the classes that background is often mistaken for."""
     novelty_threshold: float = 0.0
     quiet_curve: tuple[float, float] = (0.0, 0.0)
     """Slope and offset of the log odds that a window holds no link, against its presence."""

@@ -111,8 +111,7 @@ class Decider:
                 rival = distance if known and group.label != nearest else 2 * group.radius
                 nearest, distance, strangeness = group.label, reach, enrolled
                 known, confidence = reach <= group.radius, rival**2 / (rival**2 + reach**2)
-        needed = calibration.presence_for_known if known else calibration.presence_for_unknown
-        if evidence.presence <= needed:
+        if evidence.presence <= calibration.presence_thresholds.get(nearest, calibration.presence_threshold):
             status: Status = "quiet"
             confidence = _logistic(calibration.quiet_curve, evidence.presence) if evidence.presence else 1.0
         elif site < (distance if known else math.inf):

@@ -70,7 +70,7 @@ def enroll(
             f"{', '.join(map(str, named))}: holds no signal above the noise, so there is nothing to enrol"
         )
     heard = as_recorded(model, windows)
-    floor = model.card.calibration.presence_for_known
+    floor = model.card.calibration.presence_threshold
     linked = [(window, each) for window, each in zip(windows, heard, strict=True) if each.presence > floor]
     examples = [each for _, each in linked]
     if label != BACKGROUND:

@@ -13,7 +13,7 @@ from lumen_rf.writing import atomic_path
 CARD_KEY, CHECKSUM_KEY = "lumen_rf.card", "lumen_rf.sha256"
 STARTER = Path(__file__).with_name("starter.onnx")
 MAX_BYTES = 256 * 2**20
-_DIGEST_LENGTH = 64
+DIGEST_LENGTH = 64
 
 
 def model_path(name: str | Path) -> Path:
@@ -26,10 +26,10 @@ def write_model(graph: bytes, card: Card, path: Path) -> None:
     import onnx
 
     proto = onnx.load_from_string(graph)
-    onnx.helper.set_model_props(proto, {CARD_KEY: card.model_dump_json(), CHECKSUM_KEY: "0" * _DIGEST_LENGTH})
-    body = proto.SerializeToString()[:-_DIGEST_LENGTH]
+    onnx.helper.set_model_props(proto, {CARD_KEY: card.model_dump_json(), CHECKSUM_KEY: "0" * DIGEST_LENGTH})
+    body = proto.SerializeToString()[:-DIGEST_LENGTH]
     with atomic_path(path) as scratch:
-        scratch.write_bytes(body + _digest(body))
+        scratch.write_bytes(body + digest(body))
 
 
 def read_checked(path: Path) -> bytes:
@@ -41,7 +41,7 @@ def read_checked(path: Path) -> bytes:
         raise LumenError(f"{path}: {error.strerror}; a model is a file from `train`, or 'starter'") from error
     if CARD_KEY.encode() not in content:
         raise LumenError(f"{path}: is not a lumen-rf model, or is cut short")
-    if _digest(content[:-_DIGEST_LENGTH]) != content[-_DIGEST_LENGTH:]:
+    if digest(content[:-DIGEST_LENGTH]) != content[-DIGEST_LENGTH:]:
         raise LumenError(f"{path}: is damaged: its checksum does not match")
     return content
 
@@ -59,5 +59,5 @@ def parse_card(text: str, path: Path) -> Card:
         raise LumenError(f"{path}: is damaged: its card is not valid") from error
 
 
-def _digest(body: bytes) -> bytes:
+def digest(body: bytes) -> bytes:
     return hashlib.sha256(body).hexdigest().encode()

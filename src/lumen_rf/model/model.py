@@ -22,6 +22,7 @@ from lumen_rf.parallel import cores, ordered_map
 from lumen_rf.sources.base import Block, Source, SourceOptions
 from lumen_rf.sources.opening import open_source
 
+_RKNN = b"RKNN"
 _PRECEDENCE = {"known": 0, "unknown": 1, "quiet": 2}
 
 
@@ -215,9 +216,19 @@ def load_model(name: str | Path | Model) -> Model:
         return name
     path = model_path(name)
     content = read_checked(path)
-    if content.startswith(b"RKNN"):
+    if content.startswith(_RKNN):
         from lumen_rf.npu.runtime import load_rknn
 
         return Model(*load_rknn(content, path))
     runtime = OnnxRuntime(content)
     return Model(parse_card(runtime.session.get_modelmeta().custom_metadata_map[CARD_KEY], path), runtime)
+
+
+def load_card(name: str | Path) -> Card:
+    """A model's card. That of an .rknn file needs no NPU."""
+    path = model_path(name)
+    if (content := read_checked(path)).startswith(_RKNN):
+        from lumen_rf.npu.file import parse_rknn
+
+        return parse_rknn(content, path)[1]
+    return load_model(path).card

@@ -11,7 +11,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 
 from lumen_rf.errors import LumenError
 from lumen_rf.model.card import Array, Card
-from lumen_rf.model.file import _DIGEST_LENGTH, CARD_KEY, CHECKSUM_KEY, _digest, parse_card
+from lumen_rf.model.file import CARD_KEY, CHECKSUM_KEY, DIGEST_LENGTH, digest, parse_card
 from lumen_rf.writing import atomic_path
 
 FORMAT_VERSION = 1
@@ -57,12 +57,12 @@ def write_rknn(binary: bytes, card: Card, passport: Passport, path: Path) -> Non
     trailer = json.dumps({CARD_KEY: card.model_dump_json(), "npu": passport.model_dump(mode="json")}).encode()
     body = binary + trailer + _FOOTER.pack(len(trailer), CHECKSUM_KEY.encode())
     with atomic_path(path) as scratch:
-        scratch.write_bytes(body + _digest(body))
+        scratch.write_bytes(body + digest(body))
 
 
 def parse_rknn(content: bytes, path: Path) -> tuple[bytes, Card, Passport]:
     """Take apart what `read_checked` returned."""
-    end = len(content) - _DIGEST_LENGTH - _FOOTER.size
+    end = len(content) - DIGEST_LENGTH - _FOOTER.size
     start = end - _FOOTER.unpack_from(content, end)[0]
     stored = json.loads(content[start:end])
     if (version := stored["npu"].get("format_version")) != FORMAT_VERSION:

@@ -15,6 +15,7 @@ from lumen_rf.units import parse_hz
 
 SCHEME = "sim:"
 OFF = "off"
+LOWEST_RATE_HZ, HIGHEST_RATE_HZ = 250e3, 100e6
 FORMATS = {"ci16": "ci16_le", "cs16": "ci16_le", "ci8": "ci8", "cs8": "ci8", "cf32": "cf32_le"}
 
 State = Literal["arming", "takeoff", "hovering", "landing", "moving"]
@@ -90,7 +91,7 @@ class Settings(Table):
 
     @model_validator(mode="after")
     def _is_possible(self) -> Self:
-        if not 250e3 <= self.rate <= 100e6:
+        if not LOWEST_RATE_HZ <= self.rate <= HIGHEST_RATE_HZ:
             raise ValueError("rate: must be from 250k to 100M")
         if 1e9 < self.seconds < math.inf:
             raise ValueError("seconds: must be at most 1e9, or inf")
