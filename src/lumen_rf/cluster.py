@@ -48,6 +48,7 @@ def on_cluster(
     require_extra("cluster", "distributed")
     from distributed import Client, KilledWorker, as_completed
 
+    logging.getLogger("distributed.client").setLevel(logging.CRITICAL)  # It logs errors with tracebacks.
     try:
         client = Client(scheduler, timeout=_CONNECT_TIMEOUT_S, set_as_default=False)
     except (OSError, ValueError) as error:
