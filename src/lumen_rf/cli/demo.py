@@ -38,7 +38,7 @@ def outcome(folder: Path, metrics: dict[str, Any], trials: list["Trial"]) -> str
         rows.append([trial.path.stem, trial.expected, trial.answer, f"{trial.verdict.confidence:.2f}", mark])
     right = sum(trial.answer == trial.expected for trial in trials)
     model, picture = folder / MODEL, folder / "waterfall.png"
-    steps = {
+    steps: dict[str, list[object]] = {
         "Watch a simulated drone come and go, at http://127.0.0.1:8080/ (Ctrl-C ends it):": (
             ["watch", model, LIVE_SCENE, "--realtime", "--web", 8080]
         ),
