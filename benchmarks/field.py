@@ -6,18 +6,22 @@ It trains DIR/field.onnx unless that is there, writes a report for each test set
 """
 
 import argparse
+import shutil
 import time
 from collections import Counter
+from dataclasses import replace
 from itertools import combinations
 from pathlib import Path
-from typing import Any
 
 import lumen_rf
 from lumen_rf.data.catalog import load_catalog
 from lumen_rf.data.preparing import features_of
+from lumen_rf.data.split import divide
 from lumen_rf.sim.profiles import link_of
+from lumen_rf.training.fitting import FieldCourse, fit_model
+from lumen_rf.training.plan import Plan
 
-TRAINING = "sim:paper,background?sessions=12&seconds=1.2"
+TRAINING = "sim:paper,background?sessions=12&seconds=1.3"
 CLEAN = "sim:paper?seed=2&sessions=10&seconds=0.5"
 STRANGERS = "sim:strangers?seed=2&sessions=8&seconds=0.6"
 SETS = {
@@ -25,13 +29,17 @@ SETS = {
     "field": ["sim:paper?seed=3&sessions=10&seconds=0.5&env=field"],
     "lookalikes": [CLEAN, "sim:lookalikes?seed=2&sessions=5&seconds=0.5"],
     "background": ["sim:background?seed=2&sessions=120&seconds=1"],
-    "zigbee": ["sim:background+zigbee?seed=2&sessions=50&seconds=1"],
 }
+ZIGBEE = ["sim:background+zigbee?seed=2&sessions=60&seconds=1"]
+WITHOUT_ZIGBEE = [
+    "sim:demo?sessions=12&seconds=1",
+    "sim:background?sessions=12&seconds=1&neighbours=wifi,bluetooth,ble",
+]
 PAIRED = ("air-2s", "syma-x5", "daeho", "bee35", "pixhawk-pro")
 
 
-def scores(model: Path, name: str, folder: Path) -> dict[str, Any]:
-    metrics = lumen_rf.evaluate(model, SETS[name], folder / f"{model.stem}-{name}", quick=True, force=True)
+def scores(model: Path, name: str, data: list[str]) -> None:
+    metrics = lumen_rf.evaluate(model, data, model.with_name(f"{model.stem}-{name}"), quick=True, force=True)
     (found,) = metrics["models"]
     for view, figures in found["views"].items():
         if (windows := figures["windows"]) and name != "lookalikes":
@@ -41,12 +49,9 @@ def scores(model: Path, name: str, folder: Path) -> dict[str, Any]:
             )
             print(f"{model.stem}, {name}, {view}: {windows['count']} windows, {named}, {windows['status']}")
         if (strangers := figures["open_set"]) and view == "by_link":
-            print(
-                f"{model.stem}, {name}: {strangers['count']} stranger windows, AUROC {strangers['auroc']}, {strangers['status']}"
-            )
+            print(f"{model.stem}, {name}:", {key: strangers[key] for key in ("count", "auroc", "status")})
     if alarms := found["false_alarms"]:
         print(f"{model.stem}, {name}: {alarms['count']} background windows, {alarms['status']}")
-    return found
 
 
 def answers(model: lumen_rf.Model, data: str) -> dict[str, Counter[str]]:
@@ -79,10 +84,9 @@ def enrolments(model: lumen_rf.Model, folder: Path) -> None:
             print(error)
             continue
         took_s, enrolled = time.monotonic() - began, lumen_rf.load_model(folder / "enrolled.onnx")
-        own = answers(enrolled, STRANGERS.replace("strangers", entry.label))
-        print(
-            f"{entry.label}: {took_s:.1f} s, named {right(own):.3f}, old classes {right(answers(enrolled, CLEAN)):.3f}"
-        )
+        own = right(answers(enrolled, STRANGERS.replace("strangers", entry.label)))
+        old = right(answers(enrolled, CLEAN))
+        print(f"{entry.label}: {took_s:.1f} s, named {own:.3f}, old classes {old:.3f}")
 
 
 def pairs(model: lumen_rf.Model) -> None:
@@ -98,6 +102,17 @@ def pairs(model: lumen_rf.Model) -> None:
     print(f"Two links at once: {dict(outcomes)}")
 
 
+def unmet_neighbour(path: Path) -> None:
+    """Train a small model that, like the starter before it, has met no Zigbee, and give it some."""
+    if not path.exists():
+        plan, usual = Plan(epochs=6), FieldCourse()
+        banks = {name: replace(getattr(usual, name), zigbee=0) for name in ("train_bank", "calibration_bank")}
+        front_end = plan.front_end(20e6)
+        division = divide(features_of(load_catalog(WITHOUT_ZIGBEE), front_end), plan.seed)
+        fit_model(division, front_end, plan, path, replace(usual, **banks))
+    scores(path, "zigbee", ZIGBEE)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
@@ -108,12 +123,13 @@ def main() -> None:
         began = time.monotonic()
         lumen_rf.train(TRAINING, path)
         print(f"Trained in {time.monotonic() - began:.0f} s.")
-    for name in SETS:
-        scores(path, name, arguments.folder)
+    for name, data in SETS.items():
+        scores(path, name, data)
     pairs(lumen_rf.load_model(path))
     enrolments(lumen_rf.load_model(path), arguments.folder)
+    unmet_neighbour(arguments.folder / "no-zigbee.onnx")
     for name in ("clean", "field") if arguments.rival else ():
-        scores(arguments.rival, name, arguments.folder)
+        scores(Path(shutil.copy(arguments.rival, arguments.folder / "rival.onnx")), name, SETS[name])
 
 
 if __name__ == "__main__":

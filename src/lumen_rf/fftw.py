@@ -50,7 +50,7 @@ def is_quick(size: int) -> bool:
 
 
 def plan(size: int, batch: int = 1, inverse: bool = False, measured: bool = True) -> int:
-    """The address of an out-of-place plan for `batch` consecutive transforms. It lasts as long as the process.
+    """The address of an out-of-place plan for `batch` consecutive transforms. It is never freed.
 
     A measured plan is faster. The other kind is made at once, and rounds the same way in every run.
     """

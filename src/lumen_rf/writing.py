@@ -1,11 +1,14 @@
 """Writing files so that nothing is lost: no silent overwriting, and no half-written results."""
 
+import shutil
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from lumen_rf.errors import LumenError
+
+_RESERVE_BYTES = 200e6
 
 
 def claim_output(path: Path, force: bool) -> None:
@@ -26,3 +29,11 @@ def atomic_path(path: Path) -> Iterator[Path]:
         scratch.replace(path)
     finally:
         scratch.unlink(missing_ok=True)
+
+
+def room_in(folder: Path) -> float:
+    """The bytes that recordings may take in a folder, which need not exist yet, less a reserve."""
+    place = next(path for path in (folder.absolute(), *folder.absolute().parents) if path.exists())
+    if not place.is_dir():
+        raise LumenError(f"{place}: is a file; a data set is a folder")
+    return max(0.0, shutil.disk_usage(place).free - _RESERVE_BYTES)

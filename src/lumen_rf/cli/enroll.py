@@ -25,6 +25,4 @@ def command(
     done = enroll(
         model, label, recordings, output, options=source_options(format, rate, freq, scale), force=force
     )
-    print(
-        f"{output}: enrolled {done.label} from {done.windows} windows, of which it now gets {done.recognised:.0%}"
-    )
+    print(f"{output}: enrolled {done.label}; {done.recognised:.0%} of its {done.windows} windows now match")

@@ -89,7 +89,7 @@ class Mixer:
             coded, by_band = np.ascontiguousarray(coded[:, ::-1]), by_band[::-1]
         burst_db = 10 * np.log10(max(np.partition(by_row, -4)[-4:].mean(), 1e-3))
         if not is_link:
-            gain_db = -(rng.uniform(0, 1) ** 2) * np.clip(burst_db + 6, 0, 30)
+            gain_db = -(max(0, rng.uniform(-0.7, 1)) ** 2) * np.clip(burst_db + 6, 0, 30)
         elif rng.random() < 0.25:
             gain_db = 0.0
         else:

@@ -1,6 +1,6 @@
 """Built-in simulated neighbours and strangers, so that clean recordings alone give a model for the field."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -20,7 +20,6 @@ FIRST_SEED = 7_000_000
 """Built-in signals use seeds from here on, which keeps them apart from users' simulated sets."""
 
 _NEIGHBOUR_ODDS = {"wifi": 0.7, "bluetooth": 0.55, "ble": 0.45, "mouse": 0.12, "microwave": 0.1}
-"""Zigbee is left out on purpose: it is how we measure what happens with a neighbour that no model has met."""
 
 
 @dataclass(frozen=True)
@@ -29,7 +28,10 @@ class BankSize:
 
     neighbours: int
     clutter: int
-    strangers: int
+    strangers: Mapping[str, int]
+    """Made-up links of each of the simulator's families."""
+    zigbee: int = 0
+    """Kept apart, so that it can be left out to measure what a neighbour that was never met does."""
 
 
 def hears_wifi(front_end: FrontEnd, centers_hz: Sequence[float | None]) -> bool:
@@ -51,13 +53,16 @@ def bank(front_end: FrontEnd, size: BankSize, purpose: Purpose, segments: int) -
         front_end = replace(front_end, sample_rate_hz=rate_hz, segment_s=segment_s)
     first = FIRST_SEED + 100_000 * (purpose == "calibrate")
     entries = []
-    for seed in range(first, first + size.neighbours):
+    for seed in range(first, first + size.neighbours + size.zigbee):
         rng = np.random.default_rng([seed, 1])
         kinds = [kind for kind, odds in _NEIGHBOUR_ODDS.items() if rng.random() < odds] or ["wifi"]
+        if seed >= first + size.neighbours:
+            kinds = ["zigbee", *kinds[: seed % 2]]
         keys = f"neighbours={','.join(kinds)}&freq={rng.integers(2405, 2480)}M"
         entries.append(_entry(f"background?{keys}", BACKGROUND, f"sky-{seed}", seed, front_end, segments))
     entries += random_links("clutter", BACKGROUND, range(first, first + size.clutter), 1, front_end, segments)
-    entries += random_links("any", STRANGER, range(first, first + size.strangers), 3, front_end, segments)
+    for family, count in size.strangers.items():
+        entries += random_links(family, STRANGER, range(first, first + count), 3, front_end, segments)
     return [Stretch.whole(each) for each in features_of(entries, front_end, "Built-in neighbours")]
 
 

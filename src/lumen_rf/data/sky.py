@@ -33,7 +33,9 @@ class Sky:
     def of(cls, mixer: Mixer, recorded: Sequence[Stretch], built_in: Sequence[Stretch], depth: int) -> "Sky":
         return cls(mixer, screened_windows(recorded, depth), screened_windows(built_in, depth))
 
-    def neighbours(self, rng: np.random.Generator, odds: Sequence[float] = (0.35, 0.45, 0.2)) -> list[Window]:
+    def neighbours(
+        self, rng: np.random.Generator, odds: Sequence[float] = (0.25, 0.48, 0.27)
+    ) -> list[Window]:
         """None, one or more layers of background, with the given odds for each number."""
         if not self._backgrounds:
             return []
@@ -41,7 +43,7 @@ class Sky:
         return [self._backgrounds[pool][rng.integers(len(self._backgrounds[pool]))] for pool in pools]
 
     def background(self, rng: np.random.Generator) -> Cast:
-        return Cast([], self.neighbours(rng, (0.06, 0.56, 0.3, 0.08)))
+        return Cast([], self.neighbours(rng, (0.04, 0.54, 0.36, 0.06)))
 
     def stranger(self, rng: np.random.Generator) -> Cast:
         if not self.strangers or rng.random() < 0.08:

@@ -16,8 +16,8 @@ _DYNAMIC_RANGE = 1e5
 _ROLL_OFF_SHARE = 0.2
 """The share of the band, at each edge, in which a receiver's filter may fall."""
 _CLIFF = 10 ** (4.5 / 10)
-"""A transmitter's edge rises by this much within 2.3 % of the band, from a level shelf, and covers most of its
-height in that step. A receiver's filter is gentler, or else goes on falling to the end of the band."""
+"""A transmitter's edge rises by this much within 2.3 % of the band, from a level shelf, and covers most of
+its height in that step. A receiver's filter is gentler, or else goes on falling to the end of the band."""
 
 
 def steady_level(cells: NDArray, samples: int, framing: Framing) -> NDArray:

@@ -33,8 +33,8 @@ class FrontEnd:
             raise LumenError(f"the stack depth must be from 1 to 32, not {self.depth}")
         if not self.fft_size <= self.segment_s * self.sample_rate_hz <= MAX_SEGMENT_SAMPLES:
             raise LumenError(
-                f"a segment of {self.segment_s:g} s at {format_si(self.sample_rate_hz, 'S/s')} must hold from "
-                f"{self.fft_size} samples (the FFT size) to {MAX_SEGMENT_SAMPLES}"
+                f"a segment of {self.segment_s:g} s at {format_si(self.sample_rate_hz, 'S/s')} must hold "
+                f"from {self.fft_size} samples (the FFT size) to {MAX_SEGMENT_SAMPLES}"
             )
 
 

@@ -65,7 +65,7 @@ def measure(samples: NDArray, scale: float, framing: Framing) -> Spectra:
 
 
 def looks(samples: int, framing: Framing, rows: int = 1, bands: int = 1) -> float:
-    """How many independent power values noise puts in a patch of cells: its relative variance is 1 / looks."""
+    """The independent values of noise in a patch of cells, whose relative variance is 1 / looks."""
     frames = rows * samples / framing.fft_size / framing.rows
     bins: float = bands * framing.bins_per_band
     if framing.tapered:  # Neighbouring Hann bins are correlated, at 4/9 and 1/36 in power.

@@ -50,11 +50,12 @@ def fill_with_noise(coded: NDArray[np.uint8], looks: float) -> NDArray[np.uint8]
 
 @compiled
 def network_input(coded: NDArray) -> NDArray:
-    """Fold a waterfall to (FOLD, ROWS / FOLD, bins), in units of 16 dB."""
+    """Fold a waterfall to (FOLD, ROWS / FOLD, bins), with loud cells compressed so that faint ones count."""
     rows, bands = coded.shape
     folded = np.empty((FOLD, rows // FOLD, bands), np.float32)
     for row in range(rows):
         cell, out = coded[row], folded[row % FOLD, row // FOLD]
         for band in range(bands):
-            out[band] = np.float32(cell[band]) * np.float32(STEP_DB / 16) + np.float32(LOWEST_DB / 16)
+            level_db = np.float32(cell[band]) * np.float32(STEP_DB) + np.float32(LOWEST_DB)
+            out[band] = level_db / (np.float32(8) + np.float32(0.35) * abs(level_db))
     return folded

@@ -3,7 +3,6 @@
 import logging
 import math
 import re
-import shutil
 import threading
 from collections.abc import Callable
 from contextlib import closing
@@ -26,6 +25,7 @@ from lumen_rf.sources.opening import is_stray
 from lumen_rf.sources.radios.soapy import SoapyRadio
 from lumen_rf.sources.sigmf_meta import DATA, META
 from lumen_rf.sources.sigmf_writer import Labels, SigmfWriter
+from lumen_rf.writing import room_in
 
 log = logging.getLogger(__name__)
 
@@ -33,7 +33,6 @@ BLOCK_S = 0.1
 BUFFER_S = 2.0
 """A disk may pause for this long before samples are lost."""
 PATIENCE_S = 30.0
-SPARE_BYTES = 50e6
 LONGEST_NAME = 60
 _METER_STRIDE = 13
 """The meter reads one sample in this many, so that it costs a small board little."""
@@ -136,10 +135,7 @@ def _check_label(label: str) -> None:
 
 def _check_space(folder: Path, samples: float, info: SourceInfo) -> None:
     sample_bytes = 2 * parse_format(info.format, info.name).itemsize
-    place = next(path for path in (folder.absolute(), *folder.absolute().parents) if path.exists())
-    if not place.is_dir():
-        raise LumenError(f"{place}: is a file; a data set is a folder")
-    free = max(0.0, shutil.disk_usage(place).free - SPARE_BYTES)
+    free = room_in(folder)
     if samples * sample_bytes > free:
         raise LumenError(
             f"{folder}: the recording needs {samples * sample_bytes / 1e9:.2f} GB, and {free / 1e9:.2f} GB "

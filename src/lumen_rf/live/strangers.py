@@ -2,7 +2,6 @@
 
 import logging
 import os
-import shutil
 import threading
 from dataclasses import dataclass, replace
 from datetime import datetime
@@ -14,13 +13,12 @@ from lumen_rf.live.buffer import Buffer
 from lumen_rf.sources.base import Block, SourceInfo
 from lumen_rf.sources.sigmf_meta import DATA, META
 from lumen_rf.sources.sigmf_writer import SigmfWriter
+from lumen_rf.writing import room_in
 
 log = logging.getLogger(__name__)
 
 CLIP_S = 3.0
 QUEUED_SEGMENTS = 3
-SPARE_BYTES = 200e6
-"""Left free on the disk, whatever the limit."""
 FINISH_S = 10.0
 _OURS = f"unknown-{'[0-9]' * 8}T{'[0-9]' * 6}Z-{'[0-9a-f]' * 16}{DATA}"
 
@@ -86,5 +84,5 @@ class StrangerClips:
             path.with_suffix(META).unlink(missing_ok=True)
             path.unlink()
             excess -= stats[path].st_size
-        if shutil.disk_usage(self._folder).free < needed_bytes + SPARE_BYTES:
+        if room_in(self._folder) < needed_bytes:
             raise LumenError(f"{self._folder}: the disk is nearly full, so this unknown link is not saved")

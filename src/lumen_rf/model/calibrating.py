@@ -24,11 +24,23 @@ from lumen_rf.model.prototypes import centers_of, distances_to, embeddings, enro
 
 _WINDOWS = 1200
 """Of each kind, shared among the classes."""
-_KEPT_CLEAN, _KEPT_FIELD = 0.98, 0.93
+_KEPT_CLEAN, _KEPT_FIELD = 0.98, 0.95
 """The shares of validation windows that the novelty threshold leaves `known`."""
-_LEAST_PRESENCE = 5.0
-_FALSE_SHARE = 0.003
-"""The share of background windows that any one class may claim."""
+_FALSE_SHARE = 0.002
+"""The share of background windows that any one class, or `unknown`, may claim."""
+
+
+@dataclass(frozen=True)
+class _Bounds:
+    """A few validation sessions can put a threshold anywhere, so each is kept to a range that works."""
+
+    presence: float
+    unknown_presence: tuple[float, float]
+    novelty: tuple[float, float]
+
+
+_FIELD = _Bounds(presence=3.5, unknown_presence=(5.0, 6.0), novelty=(1.0, 1.9))
+_PAPER = _Bounds(presence=math.log(2), unknown_presence=(0.0, 0.0), novelty=(0.0, math.inf))
 
 
 @dataclass(frozen=True)
@@ -79,7 +91,7 @@ def listen(
 
 
 def calibrate(classes: Sequence[str], heard: Heard, learned_background: bool) -> Calibration:
-    """Fit the decision layer. A network that has not learned the built-in neighbours gets prototypes of them."""
+    """Fit the decision layer. A network that was not taught the neighbours gets prototypes of them."""
     matrix = whitening([embeddings(group) for group in (*heard.train, *heard.strangers)])
     centers = [centers_of(embeddings(group) @ matrix) for group in heard.train]
     checked = [clean + field for clean, field in zip(heard.clean, heard.field, strict=True)]
@@ -108,7 +120,8 @@ def calibrate(classes: Sequence[str], heard: Heard, learned_background: bool) ->
     )
     idle = np.array([each.presence for each in heard.background] or [0.0])
     busy = np.array([each.presence for group in checked for each in group])
-    least = _LEAST_PRESENCE if learned_background else math.log(2)
+    bounds = _FIELD if learned_background else _PAPER
+    least = bounds.presence
     calibration = Calibration(
         whitening=matrix,
         trained=[
@@ -121,7 +134,8 @@ def calibrate(classes: Sequence[str], heard: Heard, learned_background: bool) ->
         presence_thresholds=_raised_thresholds(classes, heard.background, least)
         if learned_background
         else {},
-        novelty_threshold=threshold,
+        unknown_presence_threshold=np.clip(np.quantile(idle, 1 - _FALSE_SHARE), *bounds.unknown_presence),
+        novelty_threshold=np.clip(threshold, *bounds.novelty),
         quiet_curve=_logistic_fit(idle, busy),
         unknown_curve=_logistic_fit(strange if len(strange) else clean + 2, np.concatenate([clean, field])),
     )
@@ -158,7 +172,7 @@ def _enrolled_radius(links: Sequence[Sequence[Evidence]], matrix: NDArray) -> fl
         for points in (embeddings(link) @ matrix for link in links)
         if len(points) > 1
     ]
-    return float(np.quantile(np.concatenate(distances), 0.9)) + 1e-6 if distances else 1.0
+    return float(np.quantile(np.concatenate(distances), 0.94)) + 1e-6 if distances else 1.0
 
 
 def _temperature(by_class: Sequence[Sequence[Evidence]]) -> float:

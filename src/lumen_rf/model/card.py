@@ -77,6 +77,8 @@ class Calibration(_Frozen):
     """A window with no more presence than this is quiet."""
     presence_thresholds: dict[str, float] = {}
     """Higher ones, for the classes that background is often mistaken for."""
+    unknown_presence_threshold: float = 0.0
+    """A window that matches no class needs more."""
     novelty_threshold: float = 0.0
     quiet_curve: tuple[float, float] = (0.0, 0.0)
     """Slope and offset of the log odds that a window holds no link, against its presence."""
@@ -92,7 +94,7 @@ class Card(_Frozen):
     parameters: int
     front_end: FrontEnd
     classes: list[str]
-    """The links that the network was trained to name. Its logits are these, then the next two if set."""
+    """The links that it was trained to name. Its logits are these, then background, then strangers."""
     background_logit: bool
     stranger_logit: bool
     has_background: bool

@@ -61,7 +61,7 @@ def _pool(
     presence, odds, total = 0.0, 0.0, 0.0
     for row in range(len(logits)):
         trained = _log_sum(logits[row, :classes])
-        other = logits[row, -1] if stranger else trained - 20
+        other = _log_sum(logits[row, classes + 1 :]) if stranger else trained - 20
         link_odds = np.logaddexp(trained, other) - logits[row, classes] if background else 20.0
         weight = (1.0 if active[row] else 1e-6) / (1 + np.exp(-link_odds)) + 1e-30
         presence += np.logaddexp(0.0, link_odds) * active[row]
@@ -111,7 +111,8 @@ class Decider:
                 rival = distance if known and group.label != nearest else 2 * group.radius
                 nearest, distance, strangeness = group.label, reach, enrolled
                 known, confidence = reach <= group.radius, rival**2 / (rival**2 + reach**2)
-        if evidence.presence <= calibration.presence_thresholds.get(nearest, calibration.presence_threshold):
+        needed = calibration.presence_thresholds.get(nearest, calibration.presence_threshold)
+        if evidence.presence <= max(needed, 0 if known else calibration.unknown_presence_threshold):
             status: Status = "quiet"
             confidence = _logistic(calibration.quiet_curve, evidence.presence) if evidence.presence else 1.0
         elif site < (distance if known else math.inf):

@@ -19,7 +19,7 @@ _SHORT_SEGMENTS = 200
 def identify_all(
     model: Model, inputs: Sequence[str], options: SourceOptions, threads: int | None = None
 ) -> Iterator[Verdict | LumenError]:
-    """Yield the verdicts of files, folders and streams in order, and an error in place of a bad one's summary."""
+    """Yield the verdicts of files, folders and streams in order. A bad one ends in an error."""
     threads = threads or cores()
 
     def judge(location: str | LumenError, threads: int) -> Iterator[Verdict | LumenError]:

@@ -18,7 +18,7 @@ def as_recorded(model: Model, windows: Sequence[Window]) -> list[Evidence]:
 
 
 def in_the_field(model: Model, sky: Sky, windows: Sequence[Window], count: int) -> list[Evidence]:
-    """The evidence on so many weakened, faded and crowded versions of the windows; with none, on background."""
+    """The evidence on weakened, faded and crowded versions of the windows; with none, on background."""
     depth = model.card.front_end.depth
 
     def hear(index: int) -> Evidence:

@@ -1,7 +1,6 @@
 """Writes a simulated data set to disk as class folders of SigMF."""
 
 import logging
-import shutil
 from pathlib import Path
 
 import numpy as np
@@ -17,6 +16,7 @@ from lumen_rf.sources.opening import open_source
 from lumen_rf.sources.sigmf_meta import DATA, META
 from lumen_rf.sources.sigmf_writer import Labels, SigmfWriter
 from lumen_rf.units import format_si
+from lumen_rf.writing import room_in
 
 log = logging.getLogger(__name__)
 
@@ -25,7 +25,6 @@ MODEST_SIZE = {"sessions": "3", "seconds": "0.4"}
 """IQ takes 80 MB a second, so less is written by default than training draws."""
 BLOCK_SAMPLES = 1 << 20
 COMPARED_SAMPLES = 4096
-SPARE_BYTES = 200e6
 
 
 def _meta_path(out: Path, entry: Entry, whole_protocol: bool) -> Path:
@@ -52,18 +51,14 @@ def _is_finished(path: Path, entry: Entry) -> bool:
 
 
 def _check_space(out: Path, due: dict[Path, Entry]) -> None:
-    place = next(path for path in (out.absolute(), *out.absolute().parents) if path.exists())
-    if not place.is_dir():
-        raise LumenError(f"{place}: is a file; a data set is a folder")
-    needed = 0
-    room = shutil.disk_usage(place).free - SPARE_BYTES
+    needed, room = 0, room_in(out)
     for path, entry in due.items():
         info = open_scene(entry.location).info
         needed += (info.samples or 0) * 2 * np.dtype(DTYPES[info.format]).itemsize
         room += path.with_suffix(DATA).stat().st_size if path.with_suffix(DATA).exists() else 0
     if needed > room:
         raise LumenError(
-            f"{out}: the data set needs {needed / 1e9:,.1f} GB, and {max(0, room) / 1e9:,.1f} GB is free. "
+            f"{out}: the data set needs {needed / 1e9:,.1f} GB, and {room / 1e9:,.1f} GB is free. "
             "Ask for fewer sessions or seconds, or give the sim: location to train, which needs no IQ on disk"
         )
     log.info("Simulating %d recording(s), %s, into %s", len(due), format_si(needed, "B"), out)

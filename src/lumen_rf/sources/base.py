@@ -60,7 +60,7 @@ class Source(ABC):
         """Yield all samples, at most `size` to a block. Blocks of exactly `size` are judged with no copy."""
 
     def truth(self) -> NDArray[np.float64] | None:
-        """Start and end, in seconds and shape (n, 2), of each in-band burst of the labelled link, if known."""
+        """The start and end in seconds, shape (n, 2), of the labelled link's in-band bursts, if known."""
         return None
 
 

@@ -14,7 +14,7 @@ from lumen_rf.features.waterfall import FOLD, ROWS
 
 EMBEDDING = 48
 _STEPS = ROWS // FOLD
-_RHYTHM_CHANNELS = 8
+_RHYTHM_CHANNELS, _PULSE_CHANNELS = 8, 4
 _PHASES = 3
 
 
@@ -32,10 +32,12 @@ class FieldNetwork(nn.Module):
         self.widths = _layer(32, 48, (3, 3), (2, 2))
         self.trains = _layer(48, 48, (5, 1), (2, 1))
         self.beats = _layer(16, _RHYTHM_CHANNELS, (3, 1), (1, 1))
-        self.register_buffer("fourier", _fourier_basis(), persistent=False)
-        self.rhythm = _layer(_STEPS // 2, 40, (1, _RHYTHM_CHANNELS), (1, 1), pad=False)
+        self.register_buffer("fourier", _fourier_basis())
+        self.rhythm = _layer(_STEPS // 2, 32, (1, _RHYTHM_CHANNELS), (1, 1), pad=False)
         self.lines = _layer(_RHYTHM_CHANNELS, 16, (1, 5), (1, 1))
-        self.mix = _layer(32 + 2 * 48 + 40 + 16, 96, (1, 1), (1, 1))
+        self.pulses = _layer(16, _PULSE_CHANNELS, (3, 1), (1, 1))
+        self.returns = _layer(_STEPS // 2, 40, (_PULSE_CHANNELS, 1), (1, 1), pad=False)
+        self.mix = _layer(32 + 2 * 48 + 32 + 16 + 40, 96, (1, 1), (1, 1))
         self.classifier = nn.Conv2d(96, classes, 1)
         self.embedding = nn.Conv2d(96, EMBEDDING, 1)
         self.share_context = nn.Conv2d(96, 16, 1)
@@ -57,14 +59,25 @@ class FieldNetwork(nn.Module):
         share = self.share((self.share_local(groups) + self.share_context(mixed)).relu())
         return self.classifier(mixed).flatten(1), self.embedding(mixed).flatten(1), share
 
-    def _rhythm(self, bursts: Tensor) -> tuple[Tensor, Tensor]:
-        """Which rates the bursts repeat at, and whether they repeat at all."""
-        beats = self.beats(_over_frequency(bursts)).relu()
-        phases = functional.conv2d(beats.permute(0, 2, 3, 1), self.get_buffer("fourier")).relu()
+    def _rhythm(self, bursts: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """At which rates bursts repeat, whether they repeat at all, and how they return to one channel.
+
+        The last is what finds a faint toy among Bluetooth. ReLU6 makes faint and loud bursts count alike.
+        """
+        anywhere = self._spectrum(functional.relu6(self.beats(_over_frequency(bursts))).permute(0, 2, 3, 1))
+        lines = self.lines(anywhere.permute(0, 3, 2, 1)).relu()
+        by_channel = self._spectrum(functional.relu6(self.pulses(bursts)).permute(0, 2, 1, 3))
+        return (
+            self.rhythm(anywhere).relu(),
+            functional.adaptive_avg_pool2d(lines, 1),
+            _over_frequency(self.returns(by_channel).relu()),
+        )
+
+    def _spectrum(self, series: Tensor) -> Tensor:
+        """The magnitude of the Fourier transform along the channel axis."""
+        phases = functional.conv2d(series, self.get_buffer("fourier")).relu()
         first, second, third = phases.chunk(_PHASES, 1)
-        spectrum = first + second + third
-        lines = self.lines(spectrum.permute(0, 3, 2, 1)).relu()
-        return self.rhythm(spectrum).relu(), functional.adaptive_avg_pool2d(lines, 1)
+        return first + second + third
 
     @property
     def is_folded(self) -> bool:
@@ -74,7 +87,7 @@ class FieldNetwork(nn.Module):
         """Merge each BatchNorm into its convolution, which is how a model file holds the weights."""
         for name, layer in self.eval().named_children():
             if isinstance(layer, nn.Sequential):
-                setattr(self, name, fuse_conv_bn_eval(*layer))  # type: ignore[type-var, arg-type]
+                setattr(self, name, fuse_conv_bn_eval(*layer))
 
 
 def _layer(

@@ -35,14 +35,14 @@ _VALIDATION_BATCHES = 8
 class FieldSchedule:
     """How long and how hard to train."""
 
-    epochs: int = 20
-    passes: int = 5
+    epochs: int = 16
+    passes: int = 4
     """Draws of each recorded segment in an epoch, within the two bounds on steps."""
     fewest_steps: int = 20
     most_steps: int = 300
-    learning_rate: float = 1.5e-3
-    background_share: float = 0.25
-    stranger_share: float = 0.2
+    learning_rate: float = 1e-3
+    background_share: float = 0.3
+    stranger_share: float = 0.25
     families: bool = False
     """Whether each session is a link of its own, and a class only their family."""
 
@@ -92,6 +92,8 @@ class FieldRecipe(Recipe):
     def loss(self, batch: Batch) -> tuple[Tensor, Tensor]:
         waterfalls, first_class, second_class, links, shares = batch
         logits, embedding, share = self._learner.network(waterfalls)
+        strangers = logits[:, self._background + 1 :].logsumexp(1, keepdim=True)
+        logits = torch.cat([logits[:, : self._background + 1], strangers], 1)
         naming = _either(logits, torch.stack([first_class, second_class], 1)).mean()
         cosines = functional.normalize(embedding) @ functional.normalize(self._learner.places).T
         placing = (_either(_SHARPNESS * cosines, links.clamp(min=0)) * (links[:, 0] >= 0)).mean()

@@ -1,7 +1,7 @@
 """Building, training, calibrating and saving one network."""
 
 import hashlib
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from importlib.metadata import version
 from pathlib import Path
 
@@ -32,14 +32,25 @@ from lumen_rf.training.networks import PaperNetwork
 from lumen_rf.training.paper_recipe import PaperRecipe
 from lumen_rf.training.plan import Plan
 
+_STRANGERS = {
+    "any": 50,
+    "fsk-hobby": 70,
+    "gfsk-toy": 15,
+    "lora-hopper": 10,
+    "ofdm-video": 6,
+    "analog-video": 4,
+}
+_TRAIN_BANK = BankSize(neighbours=340, clutter=40, strangers=_STRANGERS, zigbee=30)
+_CALIBRATION_BANK = BankSize(neighbours=100, clutter=0, strangers={"any": 12, "fsk-hobby": 12}, zigbee=8)
+
 
 @dataclass(frozen=True)
 class FieldCourse:
     """What the field network is taught from, besides the recordings."""
 
-    schedule: FieldSchedule = FieldSchedule()  # noqa: RUF009 (it is frozen)
-    train_bank: BankSize = BankSize(neighbours=240, clutter=80, strangers=100)  # noqa: RUF009
-    calibration_bank: BankSize = BankSize(neighbours=80, clutter=20, strangers=25)  # noqa: RUF009
+    schedule: FieldSchedule = field(default_factory=FieldSchedule)
+    train_bank: BankSize = _TRAIN_BANK
+    calibration_bank: BankSize = _CALIBRATION_BANK
     from_starter: bool = True
 
 
@@ -70,7 +81,7 @@ def fit_model(
     wifi = hears_wifi(front_end, [stretch.recording.center_hz for stretch in division.train])
 
     def built_in(size: BankSize, purpose: Purpose, segments: int) -> list[Stretch]:
-        size = size if wifi else replace(size, neighbours=0, clutter=0)
+        size = size if wifi else replace(size, neighbours=0, clutter=0, zigbee=0)
         return bank(front_end, size, purpose, segments)
 
     held_out = built_in(course.calibration_bank, "calibrate", front_end.depth)
@@ -85,7 +96,7 @@ def fit_model(
         recipe = PaperRecipe(network, outputs, next(sides), next(sides), plan.epochs)
     else:
         torch.set_num_threads(max(1, cores() - 1))  # One core mixes the skies.
-        network, mixer = _field_network(len(classes) + 2, course.from_starter), Mixer(front_end)
+        network, mixer = _field_network(len(classes), course.from_starter), Mixer(front_end)
         recipe = FieldRecipe(
             network,
             classes,
@@ -119,15 +130,17 @@ def fit_model(
     checkpoint.unlink(missing_ok=True)
 
 
-def _field_network(outputs: int, from_starter: bool) -> FieldNetwork:
-    network = FieldNetwork(outputs)
-    if from_starter:
-        network.fold_normalisation()
-        weights = weights_of(read_checked(STARTER))
-        for name in ("classifier.weight", "classifier.bias"):
-            # Every class begins as the starter's stranger; its background carries over.
-            weights[name] = weights[name][[-1] * (outputs - 2) + [-2, -1]]
-        network.load_state_dict({name: weights[name] for name in network.state_dict()})
+def _field_network(classes: int, from_starter: bool) -> FieldNetwork:
+    """Every link that the starter knows stays on as a kind of stranger, so that it is still heard."""
+    if not from_starter:
+        return FieldNetwork(classes + 2)
+    weights = weights_of(read_checked(STARTER))
+    for name in ("classifier.weight", "classifier.bias"):
+        *families, background, stranger = weights[name]
+        weights[name] = torch.stack([*[stranger] * classes, background, *families, stranger])
+    network = FieldNetwork(len(weights["classifier.bias"]))
+    network.fold_normalisation()
+    network.load_state_dict({name: weights[name] for name in network.state_dict()})
     return network
 
 

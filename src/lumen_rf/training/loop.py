@@ -89,7 +89,7 @@ def fit(recipe: Recipe, seed: int, device: torch.device, checkpoint: Path) -> li
 
 
 def _keep_freed_memory() -> None:
-    """glibc gives each step's large buffers back to the kernel, and a quarter of the time goes to page faults."""
+    """glibc would return each step's buffers to the kernel, and spend a quarter of the time on faults."""
     if platform.libc_ver()[0] == "glibc":
         for parameter in (_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD):
             ctypes.CDLL(None).mallopt(parameter, 2**30)

@@ -19,7 +19,7 @@ _PLATEAU_PATIENCE, _STOPPING_PATIENCE = 3, 10
 _TRAIN_PER_CLASS, _VALIDATION_PER_CLASS = 4800, 1200
 """The paper's 7,200 windows of a class, split 8/2/2. Each epoch draws anew from all that there are."""
 _FEWEST_STEPS = 24
-"""Patience is counted in epochs, so a small set would stop after a few dozen steps, having learned nothing."""
+"""Patience is counted in epochs, so a small set would otherwise stop after a few dozen steps."""
 
 
 class PaperRecipe(Recipe):
@@ -72,7 +72,7 @@ class PaperRecipe(Recipe):
 
 
 def z_score_statistics(train: Sequence[Window]) -> tuple[np.ndarray, np.ndarray]:
-    """Each bin's mean and deviation in dB, from the training windows of the lowest gain where gains are given."""
+    """Each bin's mean and deviation in dB, from the windows of the lowest gain where gains are given."""
     gains = [gain for window in train if (gain := window.recording.entry.gain_db) is not None]
     lowest = min(gains, default=None)
     chosen = at_most([window for window in train if window.recording.entry.gain_db == lowest], 200)

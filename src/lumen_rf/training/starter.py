@@ -19,10 +19,10 @@ VARIANTS = {"ofdm-video": 200, "gfsk-toy": 240, "lora-hopper": 120, "fsk-hobby":
 """How many made-up links of each family it trains on."""
 COURSE = FieldCourse(
     FieldSchedule(
-        epochs=30, fewest_steps=500, most_steps=500, learning_rate=6e-3, stranger_share=0.17, families=True
+        epochs=28, fewest_steps=500, most_steps=500, learning_rate=6e-3, stranger_share=0.17, families=True
     ),
-    train_bank=BankSize(neighbours=1400, clutter=400, strangers=350),
-    calibration_bank=BankSize(neighbours=250, clutter=50, strangers=60),
+    train_bank=BankSize(neighbours=1400, clutter=400, strangers={"any": 350}),
+    calibration_bank=BankSize(neighbours=250, clutter=50, strangers={"any": 60}),
     from_starter=False,
 )
 

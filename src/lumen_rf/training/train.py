@@ -59,8 +59,8 @@ def _review(division: Division, labels: list[str]) -> None:
     heard = {window.label for window in screened_windows(division.train, 1)}
     if silent := sorted(set(labels) - heard):
         raise LumenError(
-            f"no training recording of {', '.join(silent)} holds a signal above the noise. A steady tone counts "
-            f"as a spur, and recordings of an empty sky belong in the class {BACKGROUND!r}"
+            f"no training recording of {', '.join(silent)} holds a signal above the noise. A steady tone "
+            f"counts as a spur, and an empty sky belongs in the class {BACKGROUND!r}"
         )
     sides = (division.train, division.validation, division.test)
     log.info(
