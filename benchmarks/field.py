@@ -106,7 +106,10 @@ def unmet_neighbour(path: Path) -> None:
     """Train a small model that, like the starter before it, has met no Zigbee, and give it some."""
     if not path.exists():
         plan, usual = Plan(epochs=6), FieldCourse()
-        banks = {name: replace(getattr(usual, name), zigbee=0) for name in ("train_bank", "calibration_bank")}
+        banks = {}
+        for name in ("train_bank", "calibration_bank"):
+            size = getattr(usual, name)
+            banks[name] = replace(size, rare=size.rare | {"zigbee": 0})
         front_end = plan.front_end(20e6)
         division = divide(features_of(load_catalog(WITHOUT_ZIGBEE), front_end), plan.seed)
         fit_model(division, front_end, plan, path, replace(usual, **banks))

@@ -10,7 +10,9 @@ from functools import cache
 from importlib.machinery import PathFinder
 from importlib.util import find_spec
 
+import llvmlite.binding
 import numpy as np
+from numba import types
 from numpy.typing import NDArray
 
 _MEASURE, _DESTROY_INPUT, _ESTIMATE = 0, 1, 64
@@ -36,6 +38,10 @@ execute = _library.fftwf_execute_dft
 """execute(plan, input address, output address). Threads may share a plan."""
 execute.restype = None
 execute.argtypes = [ctypes.c_size_t] * 3
+
+llvmlite.binding.add_symbol("lumen_rf_fft", ctypes.cast(execute, ctypes.c_void_p).value)
+execute_compiled = types.ExternalFunction("lumen_rf_fft", types.void(types.uintp, types.uintp, types.uintp))
+"""The same, for compiled code. It is linked by name, so that the code can be kept on disk."""
 
 
 def buffer(size: int) -> NDArray[np.float32]:

@@ -1,5 +1,6 @@
 """Verdicts are made by hand here, one letter for each window: `.` quiet, `?` unknown, else a class."""
 
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
 import numpy as np
@@ -150,3 +151,12 @@ def test_every_id_goes_detected_then_updated_then_lost(runs):
         by_id.setdefault(event.id, []).append(event.type)
     for types in by_id.values():
         assert types == ["detected", *["updated"] * (len(types) - 2), "lost"]
+
+
+def test_windows_that_barely_clear_the_background_keep_a_detection_but_raise_none():
+    def faint(start_s):
+        return [replace(each, clearance=0.0) for each in in_a_row("A" * 100, start_s)]
+
+    assert events_of(faint(0)) == []
+    first, *_, last = events_of(in_a_row("A" * 10) + faint(1))
+    assert (first.type, last.type, last.reason, last.id) == ("detected", "lost", "stopped", first.id)

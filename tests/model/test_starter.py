@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import lumen_rf
+from benchmarks import packets
 from lumen_rf.model.file import STARTER
 from lumen_rf.sources.opening import open_source
 from tests.signals import band, keyed, noise, save, tone
@@ -34,7 +35,7 @@ def test_the_starter_is_small_and_names_only_simulated_families(starter):
     ("name", "family"),
     [
         ("mini-4-pro", "ofdm-video"),
-        ("syma-x5", "gfsk-toy"),
+        ("h235", "gfsk-toy"),
         ("bee35", "lora-hopper"),
         ("pixhawk-pro", "fsk-hobby"),
         ("analog-fm", "analog-video"),
@@ -92,18 +93,24 @@ def test_a_busy_sky_is_quiet_even_with_a_neighbour_that_training_left_out(starte
     assert found.count("quiet") >= len(found) - 1
 
 
+@pytest.mark.parametrize("kind", ["Wi-Fi", "BLE", "Zigbee"])
+def test_real_packets_in_noise_are_quiet(starter, real, kind):
+    assert packets.verdicts(starter, real, kind, 4) == {"quiet": 20}
+
+
 def test_of_two_links_one_is_named_and_never_a_third(starter):
     found = labels(starter, (f"air-2s+bee35?seconds=0.4&seed={seed}" for seed in range(4)))
     assert set(found) <= {"ofdm-video", "lora-hopper"}
 
 
 def test_the_link_is_measured_and_not_the_louder_wifi_beside_it(starter, hiss):
-    link = keyed(np.tile(band(COUNT // 3, 0.45, -0.2, level=0.03), 3), 20e6, 3.5e-3, 5e-3)
-    wifi = np.tile(band(COUNT // 3, 0.4, 0.3, seed=2, level=0.2), 3)
-    wifi *= np.repeat(np.random.default_rng(0).random(300) < 0.2, COUNT // 300)
+    link = keyed(np.tile(band(COUNT // 3, 0.45, -0.25, level=0.03), 3), 20e6, 3.5e-3, 5e-3)
+    wifi = np.tile(band(COUNT // 3, 0.35, 0.325, seed=2, level=0.2), 3)  # Part of the next channel up.
+    lengths = np.random.default_rng(0).exponential([40_000, 12_000], (200, 2)).astype(int)
+    wifi *= np.tile([False, True], 200).repeat(lengths.ravel())[:COUNT]
     (judgement,) = starter.judge(open_source(hiss + link + wifi, lumen_rf.SourceOptions(sample_rate_hz=20e6)))
     found = judgement.link()
-    assert (found.offset_hz, found.bandwidth_hz) == pytest.approx((-4e6, 9e6), abs=5e5)
+    assert (found.offset_hz, found.bandwidth_hz) == pytest.approx((-5e6, 9e6), abs=5e5)
     assert found.level_dbfs == pytest.approx(20 * np.log10(0.03), abs=1)
 
 

@@ -1,3 +1,4 @@
+import json
 import logging
 
 import numpy as np
@@ -130,3 +131,15 @@ def test_a_class_with_no_signal_is_refused(tmp_path):
     save(data / "mute/s_250k.cf32", noise(100_000))
     with pytest.raises(lumen_rf.LumenError, match="mute holds a signal"):
         lumen_rf.train(data, tmp_path / "m.onnx", **QUICK)
+
+
+def test_real_captures_train_and_identify_with_no_flags(real, tmp_path, cli):
+    """One fold of benchmarks/devices.py, briefly trained."""
+    held_out = sorted((real / "devices").glob("*/g00[14]_*"))
+    for path in set((real / "devices").glob("*/*.cu8")) - set(held_out):
+        (tmp_path / path.parent.name).mkdir(exist_ok=True)
+        (tmp_path / path.parent.name / path.name).symlink_to(path)
+    cli("train", tmp_path, "-o", tmp_path / "m.onnx", "--epochs", 6)
+    lines = map(json.loads, cli("identify", tmp_path / "m.onnx", *held_out, "--json").stdout.splitlines())
+    nearest = [line["nearest"] for line in lines if line["type"] == "summary"]
+    assert sum(name == path.parent.name for name, path in zip(nearest, held_out, strict=True)) >= 15

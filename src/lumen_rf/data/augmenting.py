@@ -97,6 +97,8 @@ class Mixer:
             gain_db = min(0, _WEAKEST_DB + rng.random() * (highest_db - _WEAKEST_DB) - burst_db)
         across = self._ripples[rng.integers(_CHANNELS)] * np.float32(10 ** (gain_db / 10))
         along = self._fades[rng.integers(_CHANNELS)]
+        if is_link and rng.random() < 0.05:
+            along = along * _partly(rng, by_row)
         _add_layer(coded, LEVELS, _shift(rng, by_band), across, along, power, own_noise)
 
     def _continuous(self, rng: np.random.Generator) -> NDArray[np.float32]:
@@ -165,6 +167,12 @@ def _cut(rng: np.random.Generator, window: Window) -> tuple[NDArray, NDArray, ND
         coded = stored[:ROWS]
         by_row, by_band = _margins(coded, LEVELS)
     return coded, by_row, by_band
+
+
+def _partly(rng: np.random.Generator, by_row: NDArray) -> NDArray[np.float32]:
+    """Gains that switch a link on or off midway, as a short recording does, but keep its busier side."""
+    before = np.arange(ROWS) < rng.integers(ROWS // 4, 3 * ROWS // 4)
+    return (before if by_row[before].mean() > by_row[~before].mean() else ~before).astype(np.float32)
 
 
 def _shift(rng: np.random.Generator, by_band: NDArray) -> int:

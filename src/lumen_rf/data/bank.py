@@ -1,7 +1,7 @@
 """Built-in simulated neighbours and strangers, so that clean recordings alone give a model for the field."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 import numpy as np
@@ -30,8 +30,8 @@ class BankSize:
     clutter: int
     strangers: Mapping[str, int]
     """Made-up links of each of the simulator's families."""
-    zigbee: int = 0
-    """Kept apart, so that it can be left out to measure what a neighbour that was never met does."""
+    rare: Mapping[str, int] = field(default_factory=dict)
+    """Scenes that are built around one more kind of neighbour."""
 
 
 def hears_wifi(front_end: FrontEnd, centers_hz: Sequence[float | None]) -> bool:
@@ -53,11 +53,12 @@ def bank(front_end: FrontEnd, size: BankSize, purpose: Purpose, segments: int) -
         front_end = replace(front_end, sample_rate_hz=rate_hz, segment_s=segment_s)
     first = FIRST_SEED + 100_000 * (purpose == "calibrate")
     entries = []
-    for seed in range(first, first + size.neighbours + size.zigbee):
+    extras = [None] * size.neighbours + [kind for kind, count in size.rare.items() for _ in range(count)]
+    for seed, extra in enumerate(extras, first):
         rng = np.random.default_rng([seed, 1])
         kinds = [kind for kind, odds in _NEIGHBOUR_ODDS.items() if rng.random() < odds] or ["wifi"]
-        if seed >= first + size.neighbours:
-            kinds = ["zigbee", *kinds[: seed % 2]]
+        if extra:
+            kinds = [extra, *kinds[: seed % 2]]
         keys = f"neighbours={','.join(kinds)}&freq={rng.integers(2405, 2480)}M"
         entries.append(_entry(f"background?{keys}", BACKGROUND, f"sky-{seed}", seed, front_end, segments))
     entries += random_links("clutter", BACKGROUND, range(first, first + size.clutter), 1, front_end, segments)

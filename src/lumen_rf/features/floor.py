@@ -36,24 +36,22 @@ def _quiet_mean(cells: NDArray, group: int, block_looks: float) -> NDArray:
     blocks = np.zeros((rows // group, bands), np.float32)
     level = np.full(bands, np.inf, np.float32)
     mean = np.zeros(bands, np.float32)
-    for index in range(len(blocks)):
-        block = blocks[index]
-        for row in range(index * group, (index + 1) * group):
-            cell = cells[row]
-            for band in range(bands):
-                block[band] += cell[band]
+    for row in range(len(blocks) * group):
+        block = row // group
         for band in range(bands):
-            level[band] = block[band] if block[band] < level[band] else level[band]
-            mean[band] += block[band]
+            blocks[block, band] += cells[row, band]
+    for block in range(len(blocks)):
+        for band in range(bands):
+            level[band] = blocks[block, band] if blocks[block, band] < level[band] else level[band]
+            mean[band] += blocks[block, band]
     reach = np.float32(1 + 3 / np.sqrt(block_looks))
-    for _ in range(
-        3 if block_looks > 20 else 10
-    ):  # Climb from the quietest block to the mean of those that are like it.
+    # Climb from the quietest block to the mean of those that are like it.
+    for _ in range(3 if block_looks > 20 else 10):
         total, count = np.zeros(bands, np.float32), np.zeros(bands, np.float32)
-        for block in blocks:
+        for block in range(len(blocks)):
             for band in range(bands):
-                quiet = np.float32(block[band] <= reach * level[band])
-                total[band] += quiet * block[band]
+                quiet = np.float32(blocks[block, band] <= reach * level[band])
+                total[band] += quiet * blocks[block, band]
                 count[band] += quiet
         level = total / count
     least = max(mean.mean() / len(blocks) / _DYNAMIC_RANGE, 1e-30)

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -49,7 +48,6 @@ def measure(samples: NDArray, scale: float, framing: Framing) -> Spectra:
     mean = np.zeros(size, np.float32)
     cells = np.empty((len(row_ends), size // framing.bins_per_band), np.float32)
     clipped = _transform(
-        fftw.execute,
         fftw.plan(size),
         values,
         np.float32(zero),
@@ -99,7 +97,6 @@ def _weights(size: int, tapered: bool, gain: float) -> NDArray[np.float32]:
 
 @compiled
 def _transform(
-    execute: Any,
     plan: int,
     values: NDArray,
     zero: np.float32,
@@ -127,7 +124,7 @@ def _transform(
             start = np.uint64(2 * starts[frame])
             for i in range(length):
                 before[i] = (np.float32(values[start + i]) - zero) * weights[i]
-            execute(plan, before.ctypes.data, after.ctypes.data)
+            fftw.execute_compiled(plan, before.ctypes.data, after.ctypes.data)
             for i in range(length):
                 squares[i] += after[i] * after[i]
             if frame == first:

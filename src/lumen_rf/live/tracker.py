@@ -12,7 +12,7 @@ from lumen_rf.live.settings import Debounce
 from lumen_rf.model.verdict import LinkMeasurement, Verdict
 
 UNKNOWN_WEIGHT = 0.75
-"""What an unknown window scores. Its confidence is about the nearest class, and says little."""
+"""What an unknown window scores."""
 QUIET_PENALTY = 1.0
 TRACKED_PENALTY = 2.0
 """A second class has to win two windows in three from one that is already tracked."""
@@ -37,6 +37,8 @@ class Window:
     center_hz: float | None = None
     """Where the radio was tuned."""
     link: Callable[[], LinkMeasurement | None] = lambda: None
+    clearance: float = 1.0
+    """A window that barely rises out of the background keeps a detection alive, but cannot raise one."""
 
 
 @dataclass
@@ -105,9 +107,10 @@ class Tracker:
         """The `lost` events that are pending when listening stops."""
         return [self._lose(label, "stopped") for label in list(self._tracks)]
 
-    def _weight(self, verdict: Verdict) -> float:
+    def _weight(self, window: Window) -> float:
         """A window that a gap cut short counts for less."""
-        share = min(1.0, (verdict.end_s - verdict.start_s) / self._window_s + 1e-6)
+        verdict = window.verdict
+        share = window.clearance * min(1.0, (verdict.end_s - verdict.start_s) / self._window_s + 1e-6)
         return share * (verdict.confidence if verdict.status == "known" else UNKNOWN_WEIGHT)
 
     def _doubt(self, band: Band, penalty: float) -> None:
@@ -122,7 +125,7 @@ class Tracker:
         verdict, debounce = window.verdict, self._debounce
         band, label = window.center_hz, verdict.label
         suspicion = self._suspicions.setdefault(band, _Suspicion(window.time))
-        suspicion.scores[label] = suspicion.scores.get(label, 0.0) + self._weight(verdict)
+        suspicion.scores[label] = suspicion.scores.get(label, 0.0) + self._weight(window)
         rivals = [
             track
             for track in self._tracks.values()
@@ -155,7 +158,7 @@ class Tracker:
 
     def _follow(self, track: _Track, window: Window) -> Iterator[Detection]:
         verdict = window.verdict
-        track.score += self._weight(verdict)
+        track.score += self._weight(window)
         track.confidence += SMOOTHING * (verdict.confidence - track.confidence)
         track.heard_s, track.heard_time, track.misses[window.center_hz] = verdict.end_s, window.time, 0
         if verdict.end_s - track.event.signal_s >= self._debounce.update_s - 1e-6:

@@ -144,7 +144,9 @@ class _Pipeline:
                 verdict.start_s, verdict.end_s, center_hz, features.power_dbfs, features.clipped
             )
             self._publish(self._monitor.due())
-            for event in self._tracker.update(Window(verdict, time, center_hz, judgement.link)):
+            for event in self._tracker.update(
+                Window(verdict, time, center_hz, judgement.link, judgement.clearance)
+            ):
                 self._publish(event)
         self._listener.show(Snapshot(time, center_hz, rate_hz, judgement))
         if self._clips and verdict.status == "unknown" and (id := self._tracker.id_of(None)):

@@ -14,6 +14,7 @@ from lumen_rf.model.runtime import Outputs
 from lumen_rf.model.verdict import Status
 
 _STRANGER_WEIGHT, _LEAST_STRANGE = 0.25, -4.0
+_CLEAR = 3.0
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,8 @@ class Decision:
     confidence: float
     novelty: float
     evidence: Evidence
+    clearance: float
+    """From 0 to 1: how far the window stands clear of all that background has been seen to do."""
 
 
 def pool(card: Card, outputs: Sequence[Outputs], active: Sequence[bool] | NDArray) -> Evidence:
@@ -121,7 +124,10 @@ class Decider:
             status = "known"
         else:
             status, confidence = "unknown", _logistic(calibration.unknown_curve, strangeness)
-        return Decision(status, nearest, confidence, strangeness, evidence)
+        margin = evidence.presence - max(needed, calibration.unknown_presence_threshold)
+        return Decision(
+            status, nearest, confidence, strangeness, evidence, min(max(margin / _CLEAR, 0.0), 1.0)
+        )
 
 
 def _logistic(curve: tuple[float, float], value: float) -> float:

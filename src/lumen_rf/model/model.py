@@ -57,6 +57,8 @@ class Judgement:
     segment: Block
     """The newest segment of the window."""
     features: Features
+    clearance: float
+    """From 0 to 1: how far the window stands clear of background."""
     _window: list[_Encoded]
     _part: int
     _extractor: Extractor
@@ -134,7 +136,7 @@ class Model:
             part, decision = self._decide(window)
             center_hz = segment.center_hz and segment.center_hz + extractor.offsets_hz[part]
             verdict = self._verdict(source.info.name, center_hz, window, decision)
-            yield Judgement(verdict, segment, features, window, part, extractor)
+            yield Judgement(verdict, segment, features, decision.clearance, window, part, extractor)
 
     def judge_cached(self, recording: Cached) -> Iterator[tuple[Verdict, Evidence]]:
         """The same verdicts from the feature cache, each with the evidence behind it."""

@@ -20,7 +20,7 @@ from lumen_rf.features.settings import FrontEnd
 from lumen_rf.model.calibrating import calibrate, listen, uncalibrated
 from lumen_rf.model.card import Card
 from lumen_rf.model.file import STARTER, read_checked, write_model
-from lumen_rf.model.model import Model
+from lumen_rf.model.model import Model, load_card
 from lumen_rf.model.provenance import session_records, simulated_labels
 from lumen_rf.model.runtime import OnnxRuntime
 from lumen_rf.parallel import cores
@@ -40,8 +40,10 @@ _STRANGERS = {
     "ofdm-video": 6,
     "analog-video": 4,
 }
-_TRAIN_BANK = BankSize(neighbours=340, clutter=40, strangers=_STRANGERS, zigbee=30)
-_CALIBRATION_BANK = BankSize(neighbours=100, clutter=0, strangers={"any": 12, "fsk-hobby": 12}, zigbee=8)
+_TRAIN_BANK = BankSize(neighbours=340, clutter=40, strangers=_STRANGERS, rare={"zigbee": 30, "packets": 50})
+_CALIBRATION_BANK = BankSize(
+    neighbours=100, clutter=0, strangers={"any": 12, "fsk-hobby": 12}, rare={"zigbee": 8, "packets": 8}
+)
 
 
 @dataclass(frozen=True)
@@ -51,7 +53,8 @@ class FieldCourse:
     schedule: FieldSchedule = field(default_factory=FieldSchedule)
     train_bank: BankSize = _TRAIN_BANK
     calibration_bank: BankSize = _CALIBRATION_BANK
-    from_starter: bool = True
+    start: Path | None = STARTER
+    """The model whose weights it begins from."""
 
 
 def choose_device(name: str) -> torch.device:
@@ -81,7 +84,7 @@ def fit_model(
     wifi = hears_wifi(front_end, [stretch.recording.center_hz for stretch in division.train])
 
     def built_in(size: BankSize, purpose: Purpose, segments: int) -> list[Stretch]:
-        size = size if wifi else replace(size, neighbours=0, clutter=0, zigbee=0)
+        size = size if wifi else replace(size, neighbours=0, clutter=0, rare={})
         return bank(front_end, size, purpose, segments)
 
     held_out = built_in(course.calibration_bank, "calibrate", front_end.depth)
@@ -96,7 +99,7 @@ def fit_model(
         recipe = PaperRecipe(network, outputs, next(sides), next(sides), plan.epochs)
     else:
         torch.set_num_threads(max(1, cores() - 1))  # One core mixes the skies.
-        network, mixer = _field_network(len(classes), course.from_starter), Mixer(front_end)
+        network, mixer = _field_network(classes, course.start), Mixer(front_end)
         recipe = FieldRecipe(
             network,
             classes,
@@ -130,14 +133,14 @@ def fit_model(
     checkpoint.unlink(missing_ok=True)
 
 
-def _field_network(classes: int, from_starter: bool) -> FieldNetwork:
-    """Every link that the starter knows stays on as a kind of stranger, so that it is still heard."""
-    if not from_starter:
-        return FieldNetwork(classes + 2)
-    weights = weights_of(read_checked(STARTER))
-    for name in ("classifier.weight", "classifier.bias"):
+def _field_network(classes: list[str], start: Path | None) -> FieldNetwork:
+    """Every link that the earlier model knows stays on as a kind of stranger, so that it is still heard."""
+    if start is None:
+        return FieldNetwork(len(classes) + 2)
+    weights = weights_of(read_checked(start))
+    for name in ("classifier.weight", "classifier.bias") if load_card(start).classes != classes else ():
         *families, background, stranger = weights[name]
-        weights[name] = torch.stack([*[stranger] * classes, background, *families, stranger])
+        weights[name] = torch.stack([*[stranger] * len(classes), background, *families, stranger])
     network = FieldNetwork(len(weights["classifier.bias"]))
     network.fold_normalisation()
     network.load_state_dict({name: weights[name] for name in network.state_dict()})

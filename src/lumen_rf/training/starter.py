@@ -5,6 +5,7 @@ field model begins from its weights.
 """
 
 import logging
+from dataclasses import replace
 from pathlib import Path
 
 from lumen_rf.data.bank import FIRST_SEED, BankSize, random_links
@@ -17,14 +18,22 @@ from lumen_rf.training.plan import Plan
 
 VARIANTS = {"ofdm-video": 200, "gfsk-toy": 240, "lora-hopper": 120, "fsk-hobby": 240, "analog-video": 40}
 """How many made-up links of each family it trains on."""
-COURSE = FieldCourse(
-    FieldSchedule(
-        epochs=28, fewest_steps=500, most_steps=500, learning_rate=6e-3, stranger_share=0.17, families=True
-    ),
-    train_bank=BankSize(neighbours=1400, clutter=400, strangers={"any": 350}),
-    calibration_bank=BankSize(neighbours=250, clutter=50, strangers={"any": 60}),
-    from_starter=False,
-)
+_BANK = BankSize(neighbours=1400, clutter=400, strangers={"any": 350})
+_CALIBRATION_BANK = BankSize(neighbours=250, clutter=0, strangers={"any": 60})
+_SCHEDULE = FieldSchedule(fewest_steps=500, most_steps=500, stranger_share=0.17, families=True)
+
+
+def courses(output: Path) -> list[FieldCourse]:
+    """A long course on what links look like, then a short one that adds the packets most like them.
+
+    Zigbee is in neither, so that there is a neighbour by which to measure what a new kind does.
+    """
+    first = FieldCourse(replace(_SCHEDULE, epochs=28, learning_rate=6e-3), _BANK, _CALIBRATION_BANK, None)
+    with_packets = replace(_BANK, rare={"packets": 260})
+    second = FieldCourse(
+        replace(_SCHEDULE, epochs=6, learning_rate=7e-4), with_packets, _CALIBRATION_BANK, output
+    )
+    return [first, second]
 
 
 def build(output: Path = STARTER) -> None:
@@ -43,7 +52,8 @@ def build(output: Path = STARTER) -> None:
         return [Stretch.whole(recording) for recording in features_of(entries, front_end)]
 
     division = Division(side(FIRST_SEED, 1, 3, 2), side(FIRST_SEED + 100_000, 0.3, 1, front_end.depth))
-    fit_model(division, front_end, plan, output, COURSE)
+    for course in courses(output):
+        fit_model(division, front_end, plan, output, course)
 
 
 if __name__ == "__main__":
