@@ -72,4 +72,5 @@ def _plan(size: int, batch: int, inverse: bool, measured: bool) -> int:
     ]
     flags = _MEASURE | _DESTROY_INPUT if measured else _ESTIMATE
     length = ctypes.byref(ctypes.c_int(size))
+    _library.fftwf_forget_wisdom()  # Or what an earlier plan measured would shape this one.
     return int(_library.fftwf_plan_many_dft(1, length, batch, *layouts, 1 if inverse else -1, flags))

@@ -74,7 +74,7 @@ def test_level_and_clipping_are_measured(tmp_path, caplog, amplitude, level_dbfs
 
 
 def test_disk_space_is_checked_first(soapy, tmp_path, monkeypatch):
-    monkeypatch.setattr(shutil, "disk_usage", lambda path: SimpleNamespace(free=850e6))
+    monkeypatch.setattr(shutil, "disk_usage", lambda path: SimpleNamespace(free=1000e6))
     with pytest.raises(LumenError, match=r"needs 1.20 GB, and 0.80 GB is free, which is enough for 10 s"):
         record(soapy(), tmp_path, "a", 15)
     assert list(tmp_path.iterdir()) == []

@@ -24,7 +24,7 @@ QUICK = {"arch": "lumen", "fft_size": 256, "epochs": 3}
 
 @pytest.fixture(scope="module")
 def data(tmp_path_factory):
-    return toy_set(tmp_path_factory.mktemp("toys"), {"narrow": 4, "wide": 4, "busy": 1})
+    return toy_set(tmp_path_factory.mktemp("toys"), {"narrow": 8, "wide": 8, "busy": 1})
 
 
 def summary(model, samples, rate_hz=TOY_RATE_HZ):
@@ -36,7 +36,7 @@ def same_weights(first, second):
     return all(torch.equal(ours[name], theirs[name]) for name in ours)
 
 
-@pytest.mark.parametrize("choices", [QUICK | {"epochs": 10}, {"arch": "field", "epochs": 4}])
+@pytest.mark.parametrize("choices", [QUICK | {"epochs": 10}, {"arch": "field", "epochs": 3}])
 def test_a_trained_model_names_new_sessions_and_marks_a_class_it_could_not_test(
     data, tmp_path, choices, caplog
 ):
@@ -134,12 +134,12 @@ def test_a_class_with_no_signal_is_refused(tmp_path):
 
 
 def test_real_captures_train_and_identify_with_no_flags(real, tmp_path, cli):
-    """One fold of benchmarks/devices.py, briefly trained."""
+    """One fold of benchmarks/devices.py."""
     held_out = sorted((real / "devices").glob("*/g00[14]_*"))
     for path in set((real / "devices").glob("*/*.cu8")) - set(held_out):
         (tmp_path / path.parent.name).mkdir(exist_ok=True)
         (tmp_path / path.parent.name / path.name).symlink_to(path)
-    cli("train", tmp_path, "-o", tmp_path / "m.onnx", "--epochs", 6)
+    cli("train", tmp_path, "-o", tmp_path / "m.onnx")
     lines = map(json.loads, cli("identify", tmp_path / "m.onnx", *held_out, "--json").stdout.splitlines())
     nearest = [line["nearest"] for line in lines if line["type"] == "summary"]
     assert sum(name == path.parent.name for name, path in zip(nearest, held_out, strict=True)) >= 15

@@ -46,7 +46,9 @@ class Mixer:
     """Mixes segments of links and of neighbours under a random channel and receiver."""
 
     def __init__(self, front_end: FrontEnd) -> None:
-        extractor = Extractor(front_end, SourceInfo("noise", "cf32_le", front_end.sample_rate_hz))
+        extractor = Extractor(
+            front_end, SourceInfo("noise", "cf32_le", front_end.sample_rate_hz), repeatable=True
+        )
         self._samples, self._framing = extractor.segment_samples, extractor.framing
         rng = np.random.default_rng(0)
         drawn = (Block(rng.standard_normal((self._samples, 2), np.float32), 0) for _ in range(3))

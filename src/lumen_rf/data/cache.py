@@ -84,7 +84,7 @@ def fill(entry: Entry, front_end: FrontEnd, folder: Path) -> None:
     source = open_source(entry.location, entry.options)
     if source.info.samples is None:
         raise LumenError(f"{entry.location}: is a stream with no known end; record it to a file first")
-    extractor = Extractor(front_end, source.info)
+    extractor = Extractor(front_end, source.info, repeatable=True)
     dtype = np.dtype(np.float16 if front_end.feature == "psd" else np.uint8)
     folder.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=folder.parent, prefix=".", ignore_cleanup_errors=True) as scratch:

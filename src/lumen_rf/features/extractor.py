@@ -58,8 +58,9 @@ class Extractor:
     judged in slices that overlap by at least half.
     """
 
-    def __init__(self, front_end: FrontEnd, info: SourceInfo) -> None:
-        self.front_end, self.info = front_end, info
+    def __init__(self, front_end: FrontEnd, info: SourceInfo, repeatable: bool = False) -> None:
+        """`repeatable` gives the same bits in every process, for a little speed."""
+        self.front_end, self.info, self._repeatable = front_end, info, repeatable
         self.segment_samples = round(front_end.segment_s * info.sample_rate_hz)
         ratio = info.sample_rate_hz / front_end.sample_rate_hz
         self._check_rate(ratio)
@@ -80,7 +81,7 @@ class Extractor:
             framing = replace(framing, rows=max(1, framing.rows * count // self.segment_samples))
         elif not framing.tapered:
             framing = replace(framing, rows=max(1, min(framing.rows, count // framing.fft_size)))
-        spectra = measure(segment.samples, self.info.scale, framing)
+        spectra = measure(segment.samples, self.info.scale, framing, self._repeatable)
         power = float(spectra.mean.sum()) / framing.fft_size
         if not math.isfinite(power):
             raise LumenError(

@@ -34,7 +34,7 @@ class Spectra:
     """The share of I and Q values at full scale."""
 
 
-def measure(samples: NDArray, scale: float, framing: Framing) -> Spectra:
+def measure(samples: NDArray, scale: float, framing: Framing, repeatable: bool = False) -> Spectra:
     """Transform (n, 2) samples of any type frame by frame, so that the work stays in the CPU's cache."""
     size = framing.fft_size
     zero, full_scale = zero_and_full_scale(samples.dtype)
@@ -48,7 +48,7 @@ def measure(samples: NDArray, scale: float, framing: Framing) -> Spectra:
     mean = np.zeros(size, np.float32)
     cells = np.empty((len(row_ends), size // framing.bins_per_band), np.float32)
     clipped = _transform(
-        fftw.plan(size),
+        fftw.plan(size, measured=not repeatable),
         values,
         np.float32(zero),
         np.float32(0.99 * full_scale),

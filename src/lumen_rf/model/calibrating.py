@@ -39,7 +39,7 @@ class _Bounds:
     novelty: tuple[float, float]
 
 
-_FIELD = _Bounds(presence=3.5, unknown_presence=(5.0, 6.0), novelty=(1.4, 1.9))
+_FIELD = _Bounds(presence=4.5, unknown_presence=(5.5, 6.0), novelty=(1.4, 1.9))
 _PAPER = _Bounds(presence=math.log(2), unknown_presence=(0.0, 0.0), novelty=(0.0, math.inf))
 
 

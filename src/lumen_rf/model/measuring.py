@@ -9,6 +9,7 @@ from lumen_rf.features.waterfall import SHARE_CELL
 
 _SURE = np.log(0.7 / 0.3)
 """The logit of the share above which a cell's power counts as the link's."""
+_LEAST_DB, _PLATEAU_DB = 2.0, 2.0
 
 
 def measure_link(
@@ -16,27 +17,43 @@ def measure_link(
 ) -> tuple[float, float, float] | None:
     """The middle and the width, in bins, of the link's busiest channel, and its power during a burst.
 
-    The arguments hold one item for each segment. None means that no cell is surely the link's.
+    The arguments hold one item for each segment. None means that it cannot be told from its neighbours.
     """
-    excess = np.concatenate([power - floor for power, floor in zip(cells, noise, strict=True)])
+    power, floor = np.concatenate(cells), np.mean(noise, 0)
     marks = [
-        (share[0, 0] > _SURE).repeat(SHARE_CELL[0], 0).repeat(SHARE_CELL[1], 1)[: len(power)]
-        for share, power in zip(shares, cells, strict=True)
+        (share[0, 0] > _SURE).repeat(SHARE_CELL[0], 0).repeat(SHARE_CELL[1], 1)[: len(rows)]
+        for share, rows in zip(shares, cells, strict=True)
     ]
     marked = np.concatenate(marks)
-    if not marked.any():
+    level_db = 10 * np.log10(np.maximum(power / floor, 1))
+    # The marks are coarse, and take in some Wi-Fi. So the channel is chosen more by time than by power.
+    weights = np.sqrt(level_db * (marked & (level_db > _LEAST_DB))).sum(0)
+    if not weights.any():
         return None
-    spectrum = np.where(marked, excess, 0).sum(0)
-    low, high = _around(spectrum, int(spectrum.argmax()), 0.25)
-    # The marks are coarse, so the rows in which this channel is on give its edges.
-    by_row = np.where(marked[:, low:high].any(1), excess[:, low:high].sum(1), 0)
-    if by_row.max() <= 0:
+    peak = int(np.convolve(weights, (1, 2, 1), "same").argmax())
+    near = slice(max(0, peak - 1), peak + 2)
+    by_row = 10 * np.log10(np.maximum((power[:, near] / floor[near]).mean(1), 1))
+    usual_db = _lowest_plateau(by_row[marked[:, peak] & (by_row > _LEAST_DB)])
+    if usual_db is None:
         return None
-    loud = by_row > 0.5 * np.average(by_row, weights=np.maximum(by_row, 0))
-    burst = np.median(excess[loud], 0)
-    low, high = _around(burst, low + int(burst[low:high].argmax()), 0.05)
-    power = float(burst[low:high].sum())
-    return ((low + high - 1) / 2, high - low, power) if power > 0 else None
+    alike = np.abs(by_row - usual_db) <= _PLATEAU_DB
+    if marked[alike, peak].mean() < 0.2:
+        return None
+    burst = np.median(power[alike & marked[:, peak]], 0) - floor
+    low, high = _around(burst, peak, 0.05)
+    fainter = (by_row > _LEAST_DB) & (by_row < usual_db - 2 * _PLATEAU_DB)
+    if high - low > SHARE_CELL[1] and fainter.sum() > alike.sum() / 2:
+        return None  # This may be busy Wi-Fi, with the link showing in its gaps.
+    total = float(burst[low:high].sum())
+    return ((low + high - 1) / 2, high - low, total) if total > 0 else None
+
+
+def _lowest_plateau(levels_db: NDArray) -> float | None:
+    """The lowest level that a quarter of the rows share. Whatever lies over the link can only add to it."""
+    levels_db = np.sort(levels_db)
+    ends = levels_db.searchsorted(levels_db + _PLATEAU_DB, "right")
+    wide = np.flatnonzero(ends - np.arange(len(ends)) >= len(ends) / 4)
+    return float(np.median(levels_db[wide[0] : ends[wide[0]]])) if len(wide) else None
 
 
 def _around(spectrum: NDArray, peak: int, fraction: float) -> tuple[int, int]:
