@@ -39,8 +39,8 @@ class _Bounds:
     novelty: tuple[float, float]
 
 
-_FIELD = _Bounds(presence=4.5, unknown_presence=(5.5, 6.0), novelty=(1.4, 1.9))
-_PAPER = _Bounds(presence=math.log(2), unknown_presence=(0.0, 0.0), novelty=(0.0, math.inf))
+_FIELD = _Bounds(presence=4.5, unknown_presence=(4.0, 5.5), novelty=(1.4, 1.9))
+_PAPER = _Bounds(presence=math.log(2), unknown_presence=(math.log(2), math.log(2)), novelty=(0.0, math.inf))
 
 
 @dataclass(frozen=True)
@@ -118,10 +118,16 @@ def calibrate(classes: Sequence[str], heard: Heard, learned_background: bool) ->
         for values, kept in ((clean, _KEPT_CLEAN), (field, _KEPT_FIELD))
         if len(values)
     )
-    idle = np.array([each.presence for each in heard.background] or [0.0])
-    busy = np.array([each.presence for group in checked for each in group])
     bounds = _FIELD if learned_background else _PAPER
     least = bounds.presence
+    idle = np.array([each.presence for each in heard.background] or [0.0])
+    threshold = np.clip(threshold, *bounds.novelty)
+    familiar = novelties([heard.background]) <= threshold
+    busy = np.array([each.presence for group in checked for each in group])
+    raised, strange_presence = {}, 0.0
+    if learned_background:
+        raised = _raised_thresholds(classes, heard.background, familiar, least)
+        strange_presence = np.quantile(idle * ~familiar, 1 - _FALSE_SHARE)
     calibration = Calibration(
         whitening=matrix,
         trained=[
@@ -131,11 +137,9 @@ def calibrate(classes: Sequence[str], heard: Heard, learned_background: bool) ->
         enrolled_radius=_enrolled_radius(heard.strangers or checked, matrix),
         temperature=_temperature(checked),
         presence_threshold=least,
-        presence_thresholds=_raised_thresholds(classes, heard.background, least)
-        if learned_background
-        else {},
-        unknown_presence_threshold=np.clip(np.quantile(idle, 1 - _FALSE_SHARE), *bounds.unknown_presence),
-        novelty_threshold=np.clip(threshold, *bounds.novelty),
+        presence_thresholds=raised,
+        unknown_presence_threshold=np.clip(strange_presence, *bounds.unknown_presence),
+        novelty_threshold=threshold,
         quiet_curve=_logistic_fit(idle, busy),
         unknown_curve=_logistic_fit(strange if len(strange) else clean + 2, np.concatenate([clean, field])),
     )
@@ -153,10 +157,10 @@ def _grouped(windows: Sequence[Window], key: Callable[[Window], str]) -> dict[st
 
 
 def _raised_thresholds(
-    classes: Sequence[str], background: Sequence[Evidence], least: float
+    classes: Sequence[str], background: Sequence[Evidence], familiar: NDArray, least: float
 ) -> dict[str, float]:
     """A class that looks like background, as a drone on ordinary Wi-Fi does, must be heard more surely."""
-    presence = np.array([each.presence for each in background])
+    presence = np.array([each.presence for each in background]) * familiar
     tops = np.array([each.scores.argmax() for each in background])
     needed = {
         label: float(np.quantile(presence * (tops == top), 1 - _FALSE_SHARE))

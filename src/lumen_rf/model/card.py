@@ -78,7 +78,7 @@ class Calibration(_Frozen):
     presence_thresholds: dict[str, float] = {}
     """Higher ones, for the classes that background is often mistaken for."""
     unknown_presence_threshold: float = 0.0
-    """A window that matches no class needs more."""
+    """The same, for a window that matches no class."""
     novelty_threshold: float = 0.0
     quiet_curve: tuple[float, float] = (0.0, 0.0)
     """Slope and offset of the log odds that a window holds no link, against its presence."""

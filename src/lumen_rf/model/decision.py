@@ -14,7 +14,8 @@ from lumen_rf.model.runtime import Outputs
 from lumen_rf.model.verdict import Status
 
 _STRANGER_WEIGHT, _LEAST_STRANGE = 0.25, -4.0
-_CLEAR = 3.0
+_MARGINAL, _CLEAR = 5.5, 3.0
+"""Busy skies reach the first presence for seconds on end, but seldom the second more."""
 
 
 @dataclass(frozen=True)
@@ -115,7 +116,7 @@ class Decider:
                 nearest, distance, strangeness = group.label, reach, enrolled
                 known, confidence = reach <= group.radius, rival**2 / (rival**2 + reach**2)
         needed = calibration.presence_thresholds.get(nearest, calibration.presence_threshold)
-        if evidence.presence <= max(needed, 0 if known else calibration.unknown_presence_threshold):
+        if evidence.presence <= (needed if known else calibration.unknown_presence_threshold):
             status: Status = "quiet"
             confidence = _logistic(calibration.quiet_curve, evidence.presence) if evidence.presence else 1.0
         elif site < (distance if known else math.inf):
@@ -124,7 +125,7 @@ class Decider:
             status = "known"
         else:
             status, confidence = "unknown", _logistic(calibration.unknown_curve, strangeness)
-        margin = evidence.presence - max(needed, calibration.unknown_presence_threshold)
+        margin = evidence.presence - max(needed, _MARGINAL)
         return Decision(
             status, nearest, confidence, strangeness, evidence, min(max(margin / _CLEAR, 0.0), 1.0)
         )

@@ -43,6 +43,8 @@ class FieldSchedule:
     learning_rate: float = 1e-3
     background_share: float = 0.3
     stranger_share: float = 0.25
+    pair_share: float = 0.16
+    """Of the skies with a class in them, those that hold two links."""
     families: bool = False
     """Whether each session is a link of its own, and a class only their family."""
 
@@ -117,7 +119,10 @@ class FieldRecipe(Recipe):
             return sky.background(rng)
         if lot > 1 - self._schedule.stranger_share:
             return sky.stranger(rng)
-        return Cast([sky.links.draw(rng) for _ in range(1 + (rng.random() < 0.08))], sky.neighbours(rng))
+        return Cast(
+            [sky.links.draw(rng) for _ in range(1 + (rng.random() < self._schedule.pair_share))],
+            sky.neighbours(rng),
+        )
 
     def _draw(self, sky: Sky, rng: np.random.Generator) -> Batch:
         casts = [self._cast(sky, rng) for _ in range(_BATCH)]

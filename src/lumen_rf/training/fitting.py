@@ -34,13 +34,13 @@ from lumen_rf.training.plan import Plan
 
 _STRANGERS = {
     "any": 50,
-    "fsk-hobby": 70,
+    "fsk-hobby": 100,
     "gfsk-toy": 15,
     "lora-hopper": 10,
     "ofdm-video": 6,
     "analog-video": 4,
 }
-_TRAIN_BANK = BankSize(neighbours=340, clutter=40, strangers=_STRANGERS, rare={"zigbee": 30, "packets": 50})
+_TRAIN_BANK = BankSize(neighbours=340, clutter=15, strangers=_STRANGERS, rare={"zigbee": 45, "packets": 50})
 _CALIBRATION_BANK = BankSize(
     neighbours=100, clutter=0, strangers={"any": 12, "fsk-hobby": 12}, rare={"zigbee": 8, "packets": 8}
 )

@@ -20,7 +20,9 @@ VARIANTS = {"ofdm-video": 200, "gfsk-toy": 240, "lora-hopper": 120, "fsk-hobby":
 """How many made-up links of each family it trains on."""
 _BANK = BankSize(neighbours=1400, clutter=400, strangers={"any": 350})
 _CALIBRATION_BANK = BankSize(neighbours=250, clutter=0, strangers={"any": 60})
-_SCHEDULE = FieldSchedule(fewest_steps=500, most_steps=500, stranger_share=0.17, families=True)
+_SCHEDULE = FieldSchedule(
+    fewest_steps=500, most_steps=500, stranger_share=0.17, pair_share=0.08, families=True
+)
 
 
 def courses(output: Path) -> list[FieldCourse]:
