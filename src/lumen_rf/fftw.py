@@ -9,6 +9,7 @@ import threading
 from functools import cache
 from importlib.machinery import PathFinder
 from importlib.util import find_spec
+from typing import Any
 
 import llvmlite.binding
 import numpy as np
@@ -40,7 +41,9 @@ execute.restype = None
 execute.argtypes = [ctypes.c_size_t] * 3
 
 llvmlite.binding.add_symbol("lumen_rf_fft", ctypes.cast(execute, ctypes.c_void_p).value)
-execute_compiled = types.ExternalFunction("lumen_rf_fft", types.void(types.uintp, types.uintp, types.uintp))
+execute_compiled: Any = types.ExternalFunction(
+    "lumen_rf_fft", types.void(types.uintp, types.uintp, types.uintp)
+)
 """The same, for compiled code. It is linked by name, so that the code can be kept on disk."""
 
 
