@@ -1,5 +1,6 @@
 """Power spectra of one segment: the only pass over its samples, and so the cost of the whole sensor."""
 
+import math
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -45,7 +46,7 @@ def measure(samples: NDArray, scale: float, framing: Framing, repeatable: bool =
     starts, row_ends = _frames(len(samples), framing)
     values = samples.reshape(-1)
     values.flags.writeable = False  # One compiled loop then serves arrays and read-only mapped files.
-    mean = np.zeros(size, np.float32)
+    mean = np.empty(size, np.float32)
     cells = np.empty((len(row_ends), size // framing.bins_per_band), np.float32)
     clipped = _transform(
         fftw.plan(size, measured=not repeatable),
@@ -55,7 +56,7 @@ def measure(samples: NDArray, scale: float, framing: Framing, repeatable: bool =
         _weights(size, framing.tapered, scale / full_scale),
         starts,
         row_ends,
-        fftw.buffer(3 * (size + 8)),
+        fftw.buffer(3 * (size + 256)),
         mean,
         cells,
     )
@@ -92,7 +93,10 @@ def _weights(size: int, tapered: bool, gain: float) -> NDArray[np.float32]:
     window = np.hanning(size + 1)[:-1] if tapered else np.ones(size)
     window *= gain / np.sqrt(np.sum(window**2))
     window[1::2] *= -1
-    return np.repeat(window, 2).astype(np.float32)
+    period = (
+        size if tapered else math.gcd(size, 512)
+    )  # Plain frames repeat a stretch that stays in the cache.
+    return np.repeat(window[:period], 2).astype(np.float32)
 
 
 @compiled
@@ -108,43 +112,49 @@ def _transform(
     mean: NDArray,
     cells: NDArray,
 ) -> float:
-    """Fill `mean` and `cells`, and return the share of clipped values in the first frame of each row.
+    """Fill `mean` and `cells`, and return the share of clipped values at the start of each row.
 
     The loops take no array views, each of which costs as much as a short loop, and their offsets are
     unsigned, which spares each access a test for being negative.
     """
-    length, stride = np.uint64(len(weights)), -(-len(weights) // 16) * 16
+    length, stride = np.uint64(2 * len(mean)), -(-2 * len(mean) // 16) * 16 + 336  # Apart in the cache, too.
     before, after, squares = scratch[:stride], scratch[stride : 2 * stride], scratch[2 * stride :]
-    pool = len(mean) // cells.shape[1]
+    period, counted = np.uint64(len(weights)), min(length, np.uint64(2048))
+    sums, pool = np.zeros(2 * len(mean), np.float32), len(mean) // cells.shape[1]
     clipped, first = 0, 0
     for row in range(len(row_ends)):
-        for i in range(length):
-            squares[i] = 0
         for frame in range(first, row_ends[row]):
             start = np.uint64(2 * starts[frame])
-            for i in range(length):
-                before[i] = (np.float32(values[start + i]) - zero) * weights[i]
+            done = np.uint64(0)
+            while done < length:
+                for i in range(period):
+                    before[done + i] = (np.float32(values[start + done + i]) - zero) * weights[i]
+                done += period
             fftw.execute_compiled(plan, before.ctypes.data, after.ctypes.data)
-            for i in range(length):
-                squares[i] += after[i] * after[i]
-            if frame == first:
-                full = np.float32(0)
+            if frame > first:
                 for i in range(length):
+                    squares[i] += after[i] * after[i]
+            else:
+                for i in range(length):
+                    squares[i] = after[i] * after[i]
+                full = np.float32(0)
+                for i in range(counted):
                     full += np.float32(abs(np.float32(values[start + i]) - zero) >= limit)
                 clipped += int(full)
-        for i in range(len(mean)):
-            after[i] = squares[2 * i] + squares[2 * i + 1]
-            mean[i] += after[i]
         share = np.float32(1 / (pool * (row_ends[row] - first)))
         if pool == 1:
+            for i in range(length):
+                sums[i] += squares[i]
             for band in range(len(mean)):
-                cells[row, band] = after[band] * share
+                cells[row, band] = (squares[2 * band] + squares[2 * band + 1]) * share
         else:
             for band in range(cells.shape[1]):
-                start, total = np.uint64(band * pool), np.float32(0)
-                for i in range(np.uint64(pool)):
-                    total += after[start + i]
+                start, total = np.uint64(2 * band * pool), np.float32(0)
+                for i in range(np.uint64(2 * pool)):
+                    total += squares[start + i]
+                    sums[start + i] += squares[start + i]
                 cells[row, band] = total * share
         first = row_ends[row]
-    mean /= np.float32(first)
-    return clipped / (len(row_ends) * len(weights))
+    for i in range(len(mean)):
+        mean[i] = (sums[2 * i] + sums[2 * i + 1]) / np.float32(first)
+    return clipped / (len(row_ends) * counted)
