@@ -11,6 +11,7 @@ import numpy as np
 from lumen_rf.errors import LumenError
 from lumen_rf.sources.base import Block, Source, SourceOptions
 from lumen_rf.sources.formats import describe, required_dtype, whole_samples
+from lumen_rf.sources.stock import Stock
 from lumen_rf.sources.stored import FileLayout, FileSource, native_pairs
 
 log = logging.getLogger(__name__)
@@ -32,13 +33,13 @@ class PipeSource(Source):
 
     def blocks(self, size: int) -> Iterator[Block]:
         sample_bytes = 2 * self._dtype.itemsize
-        start, count, extra = 0, size, 0
+        stock, start, count, extra = Stock(size, self._dtype), 0, size, 0
         # Unbuffered: a buffered reader holds a lock that hangs the exit while a thread waits on it.
         with FileIO(self._path or sys.stdin.fileno(), closefd=self._path is not None) as pipe:
             if pipe.isatty():
                 raise LumenError(f"{self.info.name}: is a terminal; pipe samples into it")
             while count == size:
-                data = np.empty(size * sample_bytes, np.uint8)
+                data = stock.take().reshape(-1).view(np.uint8)
                 filled = 0
                 while filled < len(data) and (got := pipe.readinto(data[filled:].data)):
                     filled += got

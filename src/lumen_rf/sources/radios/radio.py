@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lumen_rf.sources.base import Block, Source
+from lumen_rf.sources.stock import Stock
 
 log = logging.getLogger(__name__)
 
@@ -74,8 +75,8 @@ class Radio(Source):
 
     def blocks(self, size: int) -> Iterator[Block]:
         """The driver writes straight into each block. A short block comes only before a gap or the end."""
-        rate = self.info.sample_rate_hz
-        samples, filled, start = np.empty((size, 2), self.dtype), 0, 0
+        rate, stock = self.info.sample_rate_hz, Stock(size, self.dtype)
+        samples, filled, start = stock.take(), 0, 0
         gap = broken = False
         center_hz = self.center_hz
         began = datetime.now(UTC)
@@ -92,7 +93,7 @@ class Radio(Source):
                 if broken and filled:
                     yield Block(samples[:filled], start, center_hz, gap, began)
                     after_gap = samples[filled : filled + reading.count]
-                    samples, start, filled = np.empty_like(samples), start + filled, 0
+                    samples, start, filled = stock.take(), start + filled, 0
                     samples[: reading.count] = after_gap
                 if not reading.count:
                     continue
@@ -107,7 +108,7 @@ class Radio(Source):
                 filled += reading.count
                 if filled == size:
                     yield Block(samples, start, center_hz, gap, began)
-                    samples, start, filled, gap = np.empty_like(samples), start + size, 0, False
+                    samples, start, filled, gap = stock.take(), start + size, 0, False
             if filled:
                 yield Block(samples[:filled], start, center_hz, gap, began)
         finally:
