@@ -56,7 +56,7 @@ def front_end(recording: Recording) -> Runner:
 
 
 def verdicts(model: Model, recording: Recording) -> dict[str, Runner]:
-    """From opening the file to the last result. That includes the segment on which `watch` warms up."""
+    """From opening the file to the last result."""
     path, format = str(recording.path), recording.format
 
     def identify() -> None:

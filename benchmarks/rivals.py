@@ -61,10 +61,10 @@ class Recording:
         return 10 * np.log10(np.fft.fftshift(sums, -1) * scale + np.float32(1e-10))
 
 
-def _mapped(recording: Recording, frames: int) -> Iterator[Iterator[NDArray]]:
+def _mapped(recording: Recording, frames: int, flags: int = 0) -> Iterator[Iterator[NDArray]]:
     """For each segment, its blocks of `frames` frames as views of the page cache."""
     with recording.path.open("rb") as file:
-        whole = mmap.mmap(file.fileno(), 0, mmap.MAP_SHARED | mmap.MAP_POPULATE, mmap.PROT_READ)
+        whole = mmap.mmap(file.fileno(), 0, mmap.MAP_SHARED | flags, mmap.PROT_READ)
     for segment in np.frombuffer(whole, recording.dtype).reshape(recording.segments, -1):
         rows = segment[: 2 * FRAMES * BINS].reshape(FRAMES, -1)
         yield (rows[first : first + frames] for first in range(0, FRAMES, frames))
@@ -85,9 +85,12 @@ def _read(recording: Recording, frames: int) -> Iterator[Iterator[NDArray]]:
             yield blocks()
 
 
+_READERS = {"mapped": _mapped, "mapped at once": partial(_mapped, flags=mmap.MAP_POPULATE), "read": _read}
+
+
 def _blocked(recording: Recording, frames: int, reading: str) -> NDArray:
     scratch, sums = np.empty((frames, 2 * BINS), np.float32), np.empty((recording.segments, BINS), np.float32)
-    for number, blocks in enumerate({"mapped": _mapped, "read": _read}[reading](recording, frames)):
+    for number, blocks in enumerate(_READERS[reading](recording, frames)):
         squares = np.zeros(2 * BINS, np.float32)
         for block in blocks:
             floats = block
@@ -105,7 +108,7 @@ def blocked_scipy(recording: Recording) -> dict[str, Runner]:
         f"{frames} frames, {reading}": timed(
             partial(_blocked, recording, frames, reading), recording.segments
         )
-        for frames, reading in product((8, 16, 32, 64, 128, FRAMES), ("mapped", "read"))
+        for frames, reading in product((8, 16, 32, 64, 128, FRAMES), _READERS)
     }
 
 

@@ -19,6 +19,7 @@ from lumen_rf.units import format_si
 _EPSILON = 1e-10
 """The paper's guard for the logarithm."""
 _SCREENING_ROWS, _SCREENING_BANDS = 64, 128
+_KEPT_BYTES = 3 << 20
 _FEWEST_LOOKS = 16
 """With fewer samples than this to a band, there is no floor to tell a signal from."""
 _RATE_TOLERANCE = 1e-3
@@ -72,6 +73,8 @@ class Extractor:
             self.framing = Framing(_fast_size(ratio * width), 1, waterfall.ROWS, True)
         spare = self.framing.fft_size - width
         self.first_bins = np.linspace(0, spare, math.ceil(2 * spare / width) + 1).round().astype(int).tolist()
+        # Once glibc has freed this much at a stroke, it stops handing a segment's arrays back to the kernel.
+        np.empty(_KEPT_BYTES, np.uint8)
         self.bin_hz = info.sample_rate_hz / self.framing.fft_size
         self.offsets_hz = [(first - spare / 2) * self.bin_hz for first in self.first_bins]
 

@@ -22,7 +22,7 @@ def patch_thresholds(samples: int, framing: Framing) -> NDArray[np.float64]:
     floor_error = 1.1 + 4 / np.sqrt(looks(samples, framing, framing.rows))
     table = []
     for rows, bands in _PATCHES:
-        rows = max(1, rows * framing.rows // 512)
+        rows = 1 << (max(1, rows * framing.rows // 512).bit_length() - 1)  # So that they build on each other.
         variance = 1 / (9 * looks(samples, framing, rows, bands))
         gamma_quantile = (1 - variance + _SIGMAS * np.sqrt(variance)) ** 3  # Wilson and Hilferty, 1931.
         table.append((rows, bands, gamma_quantile * floor_error))
@@ -35,9 +35,12 @@ def activity(cells: NDArray, steady: NDArray, noise: NDArray, thresholds: NDArra
     bands = cells.shape[1]
     result = _continuous(steady / noise)
     inverse = np.float32(1) / np.maximum(steady, noise)
+    strips, height = _strips(cells, int(thresholds[0, 0]), inverse), int(thresholds[0, 0])
     for patch in thresholds:
-        rows, width = min(int(patch[0]), len(cells)), int(patch[1])
-        peaks = _peaks(cells, inverse, rows, width)
+        rows, width = int(patch[0]), int(patch[1])
+        if rows > height:
+            strips, height = _strips(strips, rows // height, np.ones(bands, np.float32)), rows
+        peaks = _peaks(strips, width)
         for band in range(bands - width + 1):
             middle = band + width // 2
             result[middle] = max(result[middle], peaks[band] / (rows * width * patch[2]))
@@ -45,23 +48,29 @@ def activity(cells: NDArray, steady: NDArray, noise: NDArray, thresholds: NDArra
 
 
 @compiled
-def _peaks(cells: NDArray, inverse: NDArray, rows: int, width: int) -> NDArray:
-    """The greatest sum over a patch that begins in each band. `width` is a power of two."""
-    bands = cells.shape[1]
-    strips = np.zeros((-(-len(cells) // rows), bands), np.float32)
-    for row in range(len(cells)):
-        strip = row // rows
-        for band in range(bands):
-            strips[strip, band] += cells[row, band] * inverse[band]
-    sums, spare, span = strips.reshape(-1), np.zeros(strips.size, np.float32), 1
-    while span < width:  # Sliding sums, by doubling. Those that run into the next strip are not used.
-        ahead = sums[span:]
-        for index in range(len(ahead)):
-            spare[index] = sums[index] + ahead[index]
-        sums, spare, span = spare, sums, 2 * span
-    strips, peaks = sums.reshape(strips.shape), np.zeros(bands, np.float32)
+def _strips(cells: NDArray, rows: int, weights: NDArray) -> NDArray:
+    """Weighted sums of so many rows at a time."""
+    strips = np.zeros((-(-len(cells) // rows), len(weights)), np.float32)
     for strip in range(len(strips)):
-        for band in range(bands):
+        for row in range(np.uint64(strip * rows), np.uint64(min(strip * rows + rows, len(cells)))):
+            for band in range(len(weights)):
+                strips[strip, band] += cells[row, band] * weights[band]
+    return strips
+
+
+@compiled
+def _peaks(strips: NDArray, width: int) -> NDArray:
+    """The greatest sum over `width` bands, from each band on. The width is a power of two."""
+    sums, span = strips.reshape(-1), 1
+    while span < width:  # Sliding sums, by doubling. Those that run into the next strip are not used.
+        ahead, wider = sums[span:], np.empty_like(sums)
+        for index in range(len(ahead)):
+            wider[index] = sums[index] + ahead[index]
+        wider[len(ahead) :] = 0
+        sums, span = wider, 2 * span
+    strips, peaks = sums.reshape(strips.shape), np.zeros(len(strips[0]), np.float32)
+    for strip in range(len(strips)):
+        for band in range(len(peaks)):
             peaks[band] = strips[strip, band] if strips[strip, band] > peaks[band] else peaks[band]
     return peaks
 

@@ -46,7 +46,7 @@ def measure(samples: NDArray, scale: float, framing: Framing, repeatable: bool =
     starts, row_ends = _frames(len(samples), framing)
     values = samples.reshape(-1)
     values.flags.writeable = False  # One compiled loop then serves arrays and read-only mapped files.
-    mean = np.empty(size, np.float32)
+    mean = np.zeros(size, np.float32)
     cells = np.empty((len(row_ends), size // framing.bins_per_band), np.float32)
     clipped = _transform(
         fftw.plan(size, measured=not repeatable),
@@ -56,7 +56,7 @@ def measure(samples: NDArray, scale: float, framing: Framing, repeatable: bool =
         _weights(size, framing.tapered, scale / full_scale),
         starts,
         row_ends,
-        fftw.buffer(3 * (size + 256)),
+        fftw.buffer(4 * (size + 8)),
         mean,
         cells,
     )
@@ -117,44 +117,45 @@ def _transform(
     The loops take no array views, each of which costs as much as a short loop, and their offsets are
     unsigned, which spares each access a test for being negative.
     """
-    length, stride = np.uint64(2 * len(mean)), -(-2 * len(mean) // 16) * 16 + 336  # Apart in the cache, too.
-    before, after, squares = scratch[:stride], scratch[stride : 2 * stride], scratch[2 * stride :]
-    period, counted = np.uint64(len(weights)), min(length, np.uint64(2048))
-    sums, pool = np.zeros(2 * len(mean), np.float32), len(mean) // cells.shape[1]
-    clipped, first = 0, 0
+    length, period = np.uint64(2 * len(mean)), np.uint64(len(weights))
+    stride = -(-2 * len(mean) // 16) * 16  # Side by side, they never push each other out of the cache.
+    before, after, squares = scratch[:stride], scratch[stride : 2 * stride], scratch[2 * stride : 3 * stride]
+    factors = scratch[3 * stride :]
+    for i in range(period):
+        factors[i] = weights[i]
+    pool = len(mean) // cells.shape[1]
+    counted, clipped, first = min(length, np.uint64(2048)), 0, 0
     for row in range(len(row_ends)):
+        start, full = np.uint64(2 * starts[first]), np.float32(0)
+        for i in range(counted):
+            full += np.float32(abs(np.float32(values[start + i]) - zero) >= limit)
+        clipped += int(full)
+        for i in range(length):
+            squares[i] = 0
         for frame in range(first, row_ends[row]):
             start = np.uint64(2 * starts[frame])
             done = np.uint64(0)
             while done < length:
                 for i in range(period):
-                    before[done + i] = (np.float32(values[start + done + i]) - zero) * weights[i]
+                    before[done + i] = (np.float32(values[start + done + i]) - zero) * factors[i]
                 done += period
             fftw.execute_compiled(plan, before.ctypes.data, after.ctypes.data)
-            if frame > first:
-                for i in range(length):
-                    squares[i] += after[i] * after[i]
-            else:
-                for i in range(length):
-                    squares[i] = after[i] * after[i]
-                full = np.float32(0)
-                for i in range(counted):
-                    full += np.float32(abs(np.float32(values[start + i]) - zero) >= limit)
-                clipped += int(full)
+            for i in range(length):
+                squares[i] += after[i] * after[i]
         share = np.float32(1 / (pool * (row_ends[row] - first)))
         if pool == 1:
-            for i in range(length):
-                sums[i] += squares[i]
             for band in range(len(mean)):
-                cells[row, band] = (squares[2 * band] + squares[2 * band + 1]) * share
+                power = squares[2 * band] + squares[2 * band + 1]
+                cells[row, band] = power * share
+                mean[band] += power
         else:
             for band in range(cells.shape[1]):
-                start, total = np.uint64(2 * band * pool), np.float32(0)
-                for i in range(np.uint64(2 * pool)):
-                    total += squares[start + i]
-                    sums[start + i] += squares[start + i]
+                total = np.float32(0)
+                for i in range(np.uint64(band * pool), np.uint64(band * pool + pool)):
+                    power = squares[i + i] + squares[i + i + np.uint64(1)]
+                    total += power
+                    mean[i] += power
                 cells[row, band] = total * share
         first = row_ends[row]
-    for i in range(len(mean)):
-        mean[i] = (sums[2 * i] + sums[2 * i + 1]) / np.float32(first)
+    mean /= np.float32(first)
     return clipped / (len(row_ends) * counted)

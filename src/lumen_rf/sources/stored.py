@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import partial
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import BinaryIO
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,12 +23,6 @@ Reader = Callable[[int, int], NDArray]
 
 SMALLEST_MAP_BYTES = 1 << 20
 """Below this a copy is cheaper than a map, and holds no file descriptor."""
-
-_MAP_MODE: dict[str, Any] = (
-    {"flags": mmap.MAP_SHARED | mmap.MAP_POPULATE, "prot": mmap.PROT_READ}
-    if hasattr(mmap, "MAP_POPULATE")
-    else {"access": mmap.ACCESS_READ}
-)
 
 
 @dataclass(frozen=True)
@@ -138,5 +132,5 @@ class FileSource(StoredSource):
             file.seek(offset)
             return np.frombuffer(file.read(count), np.uint8)
         lead = offset % mmap.ALLOCATIONGRANULARITY
-        mapped = mmap.mmap(file.fileno(), lead + count, offset=offset - lead, **_MAP_MODE)
+        mapped = mmap.mmap(file.fileno(), lead + count, offset=offset - lead, access=mmap.ACCESS_READ)
         return np.frombuffer(mapped, np.uint8, count, lead)
