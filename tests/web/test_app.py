@@ -96,10 +96,3 @@ def test_settings_need_no_extra_and_serving_names_it():
     )
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert "pip install '.[web]'" in done.stderr
-
-
-def test_a_segment_judged_in_several_slices_is_drawn_once():
-    waterfall, same = Waterfall(), snapshot()
-    for _ in range(3):
-        waterfall.add(same)
-    assert waterfall.since(0)["newest"] == 1

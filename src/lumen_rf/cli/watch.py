@@ -56,7 +56,6 @@ def command(
 
     with stop_on_signal() as stop:
         from lumen_rf.live.events import event_json
-        from lumen_rf.live.terminal import HEALTH_S, show_events
         from lumen_rf.sensor import load_settings, run_sensor
 
         flags = _given(
@@ -75,8 +74,11 @@ def command(
             web=_given(port=web, host=web_host, history=history) or None,
         )
         settings, for_people = load_settings(config, flags), sys.stdout.isatty() and not as_json
-        if for_people and "health_s" not in settings.model_fields_set:
-            settings = settings.model_copy(update={"health_s": HEALTH_S})
+        if for_people:
+            from lumen_rf.live.terminal import HEALTH_S, show_events
+
+            if "health_s" not in settings.model_fields_set:
+                settings = settings.model_copy(update={"health_s": HEALTH_S})
         with closing(run_sensor(settings, stop)) as events:
             if for_people:
                 show_events(events)

@@ -2,7 +2,6 @@
 
 import logging
 import unicodedata
-from collections.abc import Sequence
 from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
@@ -13,20 +12,28 @@ from lumen_rf.data.manifest import MANIFEST_SUFFIXES, SPLITS, WORKBOOK_SUFFIXES,
 from lumen_rf.errors import LumenError
 from lumen_rf.sources.base import SourceOptions
 from lumen_rf.sources.formats import NO_OPTIONS
-from lumen_rf.sources.opening import find_recordings, is_stray, read_labels, scheme_of, split_location
+from lumen_rf.sources.opening import (
+    Locations,
+    find_recordings,
+    is_stray,
+    names_of,
+    read_labels,
+    scheme_of,
+    split_location,
+)
 from lumen_rf.sources.public_sets import refuse_unusable
 from lumen_rf.sources.sigmf_meta import DATA, META, Labels
 
 log = logging.getLogger(__name__)
 
 
-def load_catalog(data: Sequence[str | Path], options: SourceOptions = NO_OPTIONS) -> list[Entry]:
+def load_catalog(data: Locations, options: SourceOptions = NO_OPTIONS) -> list[Entry]:
     """Join data sets. No samples are read, so a damaged recording is listed, and fails when opened.
 
     A session that the user named keeps its name, across classes and data sets too. Any other recording is
     a session of its own.
     """
-    items = [data] if isinstance(data, str | Path) else data
+    items = names_of(data)
     if not items:
         raise LumenError("no data set was given")
     entries = [entry for item in items for entry in _entries(item, options)]

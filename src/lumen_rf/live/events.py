@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Any, Literal
 
 if TYPE_CHECKING:
-    from lumen_rf.model.model import Judgement
+    from lumen_rf.model.judgement import Judgement
 
 EVENT_VERSION = 1
 

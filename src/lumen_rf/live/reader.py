@@ -7,6 +7,7 @@ import time
 from collections.abc import Iterator
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
+from itertools import takewhile
 
 from lumen_rf.errors import LumenError
 from lumen_rf.live.buffer import Buffer
@@ -14,6 +15,7 @@ from lumen_rf.live.tuning import Tour
 from lumen_rf.sources.base import Block, Source
 from lumen_rf.sources.radios.radio import Radio
 from lumen_rf.sources.raw import PipeSource
+from lumen_rf.sources.stored import StoredSource
 
 log = logging.getLogger(__name__)
 
@@ -65,7 +67,13 @@ class Reader(Source):
         return self._drops + (self.radio.gaps if self.radio else 0)
 
     def blocks(self, size: int) -> Iterator[Block]:
-        capacity = math.ceil(self._buffer_s * self.info.sample_rate_hz / size) if self.live else 1
+        if isinstance(self._source, StoredSource) and not self.live:  # The kernel reads ahead in a file.
+            return takewhile(lambda _: not self._is_stopped, self._source.blocks(size))
+        return self._buffered(size)
+
+    def _buffered(self, size: int) -> Iterator[Block]:
+        wanted = math.ceil(self._buffer_s * self.info.sample_rate_hz / size) if self.live else 0
+        capacity = max(1, wanted - 1)  # The thread holds one more.
         buffer: Buffer[Block] = Buffer(capacity, self.lossy)
         self.arrived_at = asked_at = time.monotonic()
         self._thread = threading.Thread(target=self._fill, args=(buffer, size), name="reader", daemon=True)
@@ -93,9 +101,13 @@ class Reader(Source):
         if self._thread and not self._piped:  # Nothing can wake a thread that waits on a silent pipe.
             self._thread.join(RELEASE_S)
 
+    @property
+    def _is_stopped(self) -> bool:
+        return self._stopped or self._stop.is_set()
+
     def _check(self, buffer: Buffer[Block]) -> None:
         now, name = time.monotonic(), self.info.name
-        if self._stopped or self._stop.is_set():
+        if self._is_stopped:
             buffer.close()
         elif self.radio and now - self.radio.active_at > HUNG_S:
             buffer.close(LumenError(f"{name}: the driver has not answered for {HUNG_S:g} s"))

@@ -110,8 +110,12 @@ class Tracker:
     def _weight(self, window: Window) -> float:
         """A window that a gap cut short counts for less."""
         verdict = window.verdict
-        share = window.clearance * min(1.0, (verdict.end_s - verdict.start_s) / self._window_s + 1e-6)
-        return share * (verdict.confidence if verdict.status == "known" else UNKNOWN_WEIGHT)
+        whole = min(1.0, (verdict.end_s - verdict.start_s) / self._window_s + 1e-6)
+        share = whole * min(window.clearance, 1.0)
+        if verdict.status != "known":
+            return share * UNKNOWN_WEIGHT
+        # Once a link is beyond doubt, doubt about which of two like classes it is must not delay the news.
+        return share * min(max(verdict.confidence, window.clearance - 1), 1.0)
 
     def _doubt(self, band: Band, penalty: float) -> None:
         if suspicion := self._suspicions.get(band):

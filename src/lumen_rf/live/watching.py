@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from lumen_rf.errors import LumenError
+from lumen_rf.features.extractor import Extractor
 from lumen_rf.live.buffer import POLL_S, Buffer
 from lumen_rf.live.events import Event, Health, OutputState, Snapshot
 from lumen_rf.live.health import Monitor
@@ -19,7 +20,8 @@ from lumen_rf.live.settings import WatchSettings
 from lumen_rf.live.strangers import StrangerClips
 from lumen_rf.live.tracker import Tracker, Window
 from lumen_rf.live.tuning import SourceName, Tour, open_receiver
-from lumen_rf.model.model import Judgement, Model, load_model
+from lumen_rf.model.judgement import Judgement
+from lumen_rf.model.model import Model, load_model
 from lumen_rf.sources.arrays import ArraySource
 from lumen_rf.sources.base import SourceInfo, SourceOptions
 from lumen_rf.sources.formats import parse_format
@@ -89,7 +91,9 @@ class _Pipeline:
             reader.tour = Tour(source, settings.freq, dwell_s)
             places = ", ".join(format_si(center_hz, "Hz") for center_hz in settings.freq)
             log.info("visiting %s in turn: the revisit time is %.2f s", places, reader.tour.revisit_s)
-        _warm_up(model, info)
+        Extractor(front_end, info)  # A rate that cannot be judged is refused before anything starts.
+        if reader.live:
+            _warm_up(model, info)
         self._model, self._listener = model, listener
         self._tracker = Tracker(settings.debounce, window_s, info.simulated)
         self._monitor = Monitor(reader, settings.health_s, window_s)
@@ -118,8 +122,9 @@ class _Pipeline:
     def _judge(self) -> None:
         failure = None
         try:
-            for judgement in self._model.judge(self._reader):
+            for judgement in self._model.judge(self._reader, live=self._reader.live):
                 self._take(judgement)
+                del judgement  # Its samples would count against the memory of the buffer.
         except BaseException as error:
             failure = error
         try:
@@ -133,11 +138,9 @@ class _Pipeline:
             self._events.close(failure)
 
     def _take(self, judgement: Judgement) -> None:
-        verdict, segment, features = judgement.verdict, judgement.segment, judgement.features
-        rate_hz = self._reader.info.sample_rate_hz
-        center_hz = self._reader.info.center_hz if segment.center_hz is None else segment.center_hz
-        began = segment.time or self._began + timedelta(seconds=segment.start / rate_hz)
-        time = began.astimezone(UTC) + timedelta(seconds=len(segment.samples) / rate_hz)
+        verdict, newest, features = judgement.verdict, judgement.newest, judgement.features
+        center_hz = self._reader.info.center_hz if newest.center_hz is None else newest.center_hz
+        time = (newest.ended or self._began + timedelta(seconds=verdict.end_s)).astimezone(UTC)
         with self._publishing:
             self._heard = time
             self._monitor.judged(
@@ -148,9 +151,10 @@ class _Pipeline:
                 Window(verdict, time, center_hz, judgement.link, judgement.clearance)
             ):
                 self._publish(event)
-        self._listener.show(Snapshot(time, center_hz, rate_hz, judgement))
-        if self._clips and verdict.status == "unknown" and (id := self._tracker.id_of(None)):
-            self._clips.offer(id, time, segment)
+        self._listener.show(Snapshot(time, center_hz, self._reader.info.sample_rate_hz, judgement))
+        stranger = verdict.status == "unknown" and self._tracker.id_of(None)
+        if self._clips and stranger and newest.segment:
+            self._clips.offer(stranger, time, newest.segment)
 
     def _supervise(self, ended: threading.Event) -> None:
         """Health goes out even when no segment comes to prompt it."""

@@ -28,19 +28,8 @@ _KEPT_CLEAN, _KEPT_FIELD = 0.98, 0.95
 """The shares of validation windows that the novelty threshold leaves `known`."""
 _FALSE_SHARE = 0.002
 """The share of background windows that any one class, or `unknown`, may claim."""
-
-
-@dataclass(frozen=True)
-class _Bounds:
-    """A few validation sessions can put a threshold anywhere, so each is kept to a range that works."""
-
-    presence: float
-    unknown_presence: tuple[float, float]
-    novelty: tuple[float, float]
-
-
-_FIELD = _Bounds(presence=4.5, unknown_presence=(4.0, 5.5), novelty=(1.4, 1.9))
-_PAPER = _Bounds(presence=math.log(2), unknown_presence=(math.log(2), math.log(2)), novelty=(0.0, math.inf))
+_PRESENCE, _UNKNOWN_PRESENCE, _NOVELTY = 4.5, (4.0, 5.5), (1.4, 1.9)
+"""A few validation sessions can put a threshold anywhere, so the field network's are kept to what works."""
 
 
 @dataclass(frozen=True)
@@ -118,16 +107,8 @@ def calibrate(classes: Sequence[str], heard: Heard, learned_background: bool) ->
         for values, kept in ((clean, _KEPT_CLEAN), (field, _KEPT_FIELD))
         if len(values)
     )
-    bounds = _FIELD if learned_background else _PAPER
-    least = bounds.presence
     idle = np.array([each.presence for each in heard.background] or [0.0])
-    threshold = np.clip(threshold, *bounds.novelty)
-    familiar = novelties([heard.background]) <= threshold
     busy = np.array([each.presence for group in checked for each in group])
-    raised, strange_presence = {}, 0.0
-    if learned_background:
-        raised = _raised_thresholds(classes, heard.background, familiar, least)
-        strange_presence = np.quantile(idle * ~familiar, 1 - _FALSE_SHARE)
     calibration = Calibration(
         whitening=matrix,
         trained=[
@@ -136,17 +117,17 @@ def calibrate(classes: Sequence[str], heard: Heard, learned_background: bool) ->
         ],
         enrolled_radius=_enrolled_radius(heard.strangers or checked, matrix),
         temperature=_temperature(checked),
-        presence_threshold=least,
-        presence_thresholds=raised,
-        unknown_presence_threshold=np.clip(strange_presence, *bounds.unknown_presence),
-        novelty_threshold=threshold,
+        presence_threshold=math.log(2),
+        unknown_presence_threshold=math.log(2),
+        novelty_threshold=max(threshold, 0),
         quiet_curve=_logistic_fit(idle, busy),
         unknown_curve=_logistic_fit(strange if len(strange) else clean + 2, np.concatenate([clean, field])),
     )
-    loud = [each for each in heard.background if each.presence > least]
-    if learned_background or not loud:
-        return calibration
-    return calibration.model_copy(update={"enrolled": [enrolled_prototypes(BACKGROUND, loud, calibration)]})
+    if learned_background:
+        return _bounded(calibration, heard.background, novelties([heard.background]))
+    loud = [each for each in heard.background if each.presence > calibration.presence_threshold]
+    neighbours = [enrolled_prototypes(BACKGROUND, loud, calibration)] if loud else []
+    return calibration.model_copy(update={"enrolled": neighbours})
 
 
 def _grouped(windows: Sequence[Window], key: Callable[[Window], str]) -> dict[str, list[Window]]:
@@ -156,17 +137,27 @@ def _grouped(windows: Sequence[Window], key: Callable[[Window], str]) -> dict[st
     return groups
 
 
-def _raised_thresholds(
-    classes: Sequence[str], background: Sequence[Evidence], familiar: NDArray, least: float
-) -> dict[str, float]:
-    """A class that looks like background, as a drone on ordinary Wi-Fi does, must be heard more surely."""
-    presence = np.array([each.presence for each in background]) * familiar
+def _bounded(calibration: Calibration, background: Sequence[Evidence], novelties: NDArray) -> Calibration:
+    """The thresholds of a network that knows background.
+
+    A class that looks like background, as a drone on ordinary Wi-Fi does, must be heard more surely.
+    """
+    threshold = float(np.clip(calibration.novelty_threshold, *_NOVELTY))
+    presence, familiar = np.array([each.presence for each in background]), novelties <= threshold
     tops = np.array([each.scores.argmax() for each in background])
-    needed = {
-        label: float(np.quantile(presence * (tops == top), 1 - _FALSE_SHARE))
-        for top, label in enumerate(classes)
-    }
-    return {label: value for label, value in needed.items() if value > least}
+
+    def reach(claimed: NDArray) -> float:
+        return float(np.quantile(presence * claimed, 1 - _FALSE_SHARE))
+
+    needed = {each.label: reach(familiar & (tops == top)) for top, each in enumerate(calibration.trained)}
+    return calibration.model_copy(
+        update={
+            "novelty_threshold": threshold,
+            "presence_threshold": _PRESENCE,
+            "presence_thresholds": {label: value for label, value in needed.items() if value > _PRESENCE},
+            "unknown_presence_threshold": float(np.clip(reach(~familiar), *_UNKNOWN_PRESENCE)),
+        }
+    )
 
 
 def _enrolled_radius(links: Sequence[Sequence[Evidence]], matrix: NDArray) -> float:

@@ -41,7 +41,7 @@ class Decision:
     novelty: float
     evidence: Evidence
     clearance: float
-    """From 0 to 1: how far the window stands clear of all that background has been seen to do."""
+    """How far the window stands above background: 0 is within its reach, 1 clear of it, 2 beyond doubt."""
 
 
 def pool(card: Card, outputs: Sequence[Outputs], active: Sequence[bool] | NDArray) -> Evidence:
@@ -126,9 +126,7 @@ class Decider:
         else:
             status, confidence = "unknown", _logistic(calibration.unknown_curve, strangeness)
         margin = evidence.presence - max(needed, _MARGINAL)
-        return Decision(
-            status, nearest, confidence, strangeness, evidence, min(max(margin / _CLEAR, 0.0), 1.0)
-        )
+        return Decision(status, nearest, confidence, strangeness, evidence, max(margin / _CLEAR, 0.0))
 
 
 def _logistic(curve: tuple[float, float], value: float) -> float:

@@ -2,7 +2,6 @@
 
 import logging
 from collections import Counter
-from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -22,7 +21,8 @@ from lumen_rf.model.prototypes import enrolled_prototypes
 from lumen_rf.model.provenance import session_record
 from lumen_rf.model.runtime import OnnxRuntime
 from lumen_rf.sources.base import SourceOptions
-from lumen_rf.sources.opening import recordings_in
+from lumen_rf.sources.formats import NO_OPTIONS
+from lumen_rf.sources.opening import Locations, names_of, recordings_in
 from lumen_rf.writing import claim_output
 
 log = logging.getLogger(__name__)
@@ -46,29 +46,27 @@ class Enrolment:
 def enroll(
     model: str | Path | Model,
     label: str,
-    recordings: str | Path | Sequence[str | Path],
+    recordings: Locations,
     output: str | Path,
     *,
-    options: SourceOptions | None = None,
+    options: SourceOptions = NO_OPTIONS,
     force: bool = False,
 ) -> Enrolment:
     """Write a model that also knows `label`, from files or folders. `background` teaches it a site's sky."""
-    model, options = load_model(model), options or SourceOptions()
+    model = load_model(model)
     if not isinstance(model.runtime, OnnxRuntime):
         raise LumenError("enrol into the .onnx model, and export the result again")
     label = BACKGROUND if label.strip().lower() == BACKGROUND else label.strip()
     if not label:
         raise LumenError("the label is empty")
     claim_output(Path(output), force)
-    named = [recordings] if isinstance(recordings, str | Path) else recordings
+    named = names_of(recordings)
     locations = [location for item in named for location in recordings_in(item, options)]
     entries = [Entry(location, label, f"{label}/{Path(location).name}", options) for location in locations]
     cached = features_of(entries, model.card.front_end)
     windows = at_most(screened_windows(map(Stretch.whole, cached), model.card.front_end.depth), _MOST_WINDOWS)
     if not windows:
-        raise LumenError(
-            f"{', '.join(map(str, named))}: holds no signal above the noise, so there is nothing to enrol"
-        )
+        raise LumenError(f"{', '.join(named)}: holds no signal above the noise, so there is nothing to enrol")
     heard = as_recorded(model, windows)
     floor = model.card.calibration.presence_threshold
     linked = [(window, each) for window, each in zip(windows, heard, strict=True) if each.presence > floor]

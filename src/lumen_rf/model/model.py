@@ -1,85 +1,34 @@
 """A loaded model, which turns samples into verdicts."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import replace
+from datetime import timedelta
+from itertools import chain, islice, starmap
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-import numpy as np
 from numpy.typing import NDArray
 
-from lumen_rf.data.cache import Cached
 from lumen_rf.errors import LumenError
 from lumen_rf.features.extractor import Extractor, Features
 from lumen_rf.features.segments import segments, windows
 from lumen_rf.model.card import Card
 from lumen_rf.model.decision import Decider, Decision, Evidence, pool
 from lumen_rf.model.file import CARD_KEY, model_path, parse_card, read_checked
-from lumen_rf.model.measuring import measure_link
+from lumen_rf.model.judgement import Encoded, Judgement, Reception, without_unused_samples
 from lumen_rf.model.runtime import OnnxRuntime, Outputs, Runtime, network_inputs
 from lumen_rf.model.summary import Summary
-from lumen_rf.model.verdict import LinkMeasurement, Verdict
+from lumen_rf.model.verdict import Verdict
 from lumen_rf.parallel import cores, ordered_map
 from lumen_rf.sources.base import Block, Source, SourceOptions
 from lumen_rf.sources.opening import open_source
 
+if TYPE_CHECKING:
+    from lumen_rf.data.cache import Cached
+
 _RKNN = b"RKNN"
 _PRECEDENCE = {"known": 0, "unknown": 1, "quiet": 2}
-
-
-@dataclass
-class _Encoded:
-    """One segment, with an item for each slice of the band."""
-
-    starts_run: bool
-    span_s: tuple[float, float]
-    values: list[NDArray]
-    active: list[bool]
-    outputs: list[Outputs]
-    """Empty where the network needs the whole window."""
-    features: Features | None = None
-    segment: Block | None = None
-
-
-def _keeping_newest_samples(stream: Iterable[_Encoded]) -> Iterator[_Encoded]:
-    """Let go of a segment's samples once the next of its run has come."""
-    previous = None
-    for encoded in stream:
-        if previous is not None and not encoded.starts_run:
-            previous.segment = None
-        yield (previous := encoded)
-
-
-@dataclass(frozen=True)
-class Judgement:
-    """A verdict, with what it was made from."""
-
-    verdict: Verdict
-    segment: Block
-    """The newest segment of the window."""
-    features: Features
-    clearance: float
-    """From 0 to 1: how far the window stands clear of background."""
-    _window: list[_Encoded]
-    _part: int
-    _extractor: Extractor
-
-    def link(self) -> LinkMeasurement | None:
-        """Measure the link. None if all is quiet, or if it cannot be told from its neighbours."""
-        first, width = self._extractor.first_bins[self._part], self._extractor.front_end.fft_size
-        cells, noise, shares = [], [], []
-        for each in self._window:
-            if each.features and each.outputs and (share := each.outputs[self._part].share) is not None:
-                cells.append(each.features.spectra.cells[:, first : first + width])
-                noise.append(each.features.noise[first : first + width])
-                shares.append(share)
-        found = measure_link(cells, noise, shares) if shares and self.verdict.status != "quiet" else None
-        if found is None:
-            return None
-        middle, bins, power = found
-        size, bin_hz = self._extractor.framing.fft_size, self._extractor.bin_hz
-        return LinkMeasurement(
-            (first + middle - size / 2) * bin_hz, bins * bin_hz, 10 * float(np.log10(power / size))
-        )
+_BATCH_SAMPLES, _LARGEST_BATCH = 8_000_000, 8
 
 
 class Model:
@@ -105,40 +54,49 @@ class Model:
         says otherwise.
         """
         source = open_source(recording, SourceOptions(format, sample_rate_hz, center_hz, scale))
-        threads = 1 if source.info.samples is None else threads or cores()  # A stream must not lag.
+        live = source.info.samples is None
         summary = Summary()
-        for judgement in self.judge(source, threads):
+        for judgement in self.judge(source, 1 if live else threads or cores(), live):
             summary.add(judgement.verdict)
             yield judgement.verdict
         if not summary.windows:
             raise LumenError(f"{source.info.name}: holds no samples")
         yield summary.verdict()
 
-    def judge(self, source: Source, threads: int = 1) -> Iterator[Judgement]:
-        """Judge each window as soon as its last segment has come."""
+    def judge(self, source: Source, threads: int = 1, live: bool = True) -> Iterator[Judgement]:
+        """Judge each window. If the source is `live`, that is as soon as its last segment has come.
+
+        Otherwise each stage takes a few segments in a row, which keeps its code and weights in the cache.
+        """
         extractor, rate_hz = Extractor(self.card.front_end, source.info), source.info.sample_rate_hz
 
-        def encode(segment: Block) -> _Encoded:
-            features = extractor(segment)
+        def encode_one(segment: Block, features: Features) -> Encoded:
             span_s = (segment.start / rate_hz, (segment.start + len(segment.samples)) / rate_hz)
             encoded = self._encode(
                 segment.gap, span_s, features.values, features.activity, extractor.first_bins
             )
-            encoded.features, encoded.segment = features, segment
+            ended = segment.time and segment.time + timedelta(seconds=span_s[1] - span_s[0])
+            encoded.reception = Reception(features, segment.center_hz, ended, segment)
             return encoded
 
-        cut = segments(source, extractor.segment_samples)
-        stream = _keeping_newest_samples(ordered_map(encode, cut, threads if threads > 1 else 0))
-        for window in windows(stream, self.card.front_end.depth, lambda each: each.starts_run):
-            segment, features = window[-1].segment, window[-1].features
-            assert segment is not None
-            assert features is not None
-            part, decision = self._decide(window)
-            center_hz = segment.center_hz and segment.center_hz + extractor.offsets_hz[part]
-            verdict = self._verdict(source.info.name, center_hz, window, decision)
-            yield Judgement(verdict, segment, features, decision.clearance, window, part, extractor)
+        def encode(batch: list[Block]) -> list[Encoded]:
+            return list(map(encode_one, batch, list(map(extractor, batch))))
 
-    def judge_cached(self, recording: Cached) -> Iterator[tuple[Verdict, Evidence]]:
+        def judgement(window: list[Encoded], part: int, decision: Decision) -> Judgement:
+            kept = window[-1].reception
+            assert kept is not None
+            newest, kept.segment = replace(kept), None  # The samples go as soon as the caller lets them.
+            center_hz = newest.center_hz and newest.center_hz + extractor.offsets_hz[part]
+            verdict = self._verdict(source.info.name, center_hz, window, decision)
+            return Judgement(verdict, newest, decision.clearance, window, part, extractor)
+
+        size = 1 if live else min(max(_BATCH_SAMPLES // extractor.segment_samples, 1), _LARGEST_BATCH)
+        cut = segments(source, extractor.segment_samples)
+        batches = ordered_map(encode, iter(lambda: list(islice(cut, size)), []), threads * (threads > 1))
+        stream = without_unused_samples(chain.from_iterable(batches), self.card.front_end.depth)
+        yield from starmap(judgement, self._decisions(stream))
+
+    def judge_cached(self, recording: "Cached") -> Iterator[tuple[Verdict, Evidence]]:
         """The same verdicts from the feature cache, each with the evidence behind it."""
         encoded = (
             self._encode(
@@ -150,12 +108,9 @@ class Model:
             )
             for index in range(len(recording))
         )
-        for window in windows(encoded, self.card.front_end.depth, lambda each: each.starts_run):
-            decision = self._decide(window)[1]
-            yield (
-                self._verdict(recording.entry.location, recording.center_hz, window, decision),
-                decision.evidence,
-            )
+        for window, _, decision in self._decisions(encoded):
+            verdict = self._verdict(recording.entry.location, recording.center_hz, window, decision)
+            yield verdict, decision.evidence
 
     def evidence(self, window: Sequence[NDArray] | NDArray, active: Sequence[bool] | NDArray) -> Evidence:
         """Run the network on the features of one window, of the model's width."""
@@ -171,12 +126,16 @@ class Model:
         values: NDArray,
         activity: NDArray,
         first_bins: Iterable[int],
-    ) -> _Encoded:
+    ) -> Encoded:
         parts = [values[..., first : first + self.card.front_end.fft_size] for first in first_bins]
         outputs = self._run(parts) if self.card.front_end.feature == "waterfall" else []
-        return _Encoded(starts_run, span_s, parts, (activity > 1).tolist(), outputs)
+        return Encoded(starts_run, span_s, parts, (activity > 1).tolist(), outputs)
 
-    def _decide(self, window: list[_Encoded]) -> tuple[int, Decision]:
+    def _decisions(self, stream: Iterable[Encoded]) -> Iterator[tuple[list[Encoded], int, Decision]]:
+        for window in windows(stream, self.card.front_end.depth, lambda each: each.starts_run):
+            yield window, *self._decide(window)
+
+    def _decide(self, window: list[Encoded]) -> tuple[int, Decision]:
         """Of all slices of the band, the one with the firmest finding."""
         decisions = []
         for part in range(len(window[0].values)):
@@ -195,7 +154,7 @@ class Model:
         return best, decisions[best]
 
     def _verdict(
-        self, name: str, center_hz: float | None, window: list[_Encoded], decision: Decision
+        self, name: str, center_hz: float | None, window: list[Encoded], decision: Decision
     ) -> Verdict:
         return Verdict(
             type="window",

@@ -8,7 +8,7 @@ Status = Literal["known", "unknown", "quiet"]
 
 @dataclass(frozen=True)
 class Verdict:
-    """One line of `identify --json`. docs/output.md explains each field."""
+    """One line of `identify --json`. docs/identify.md explains each field."""
 
     type: Literal["window", "summary"]
     source: str

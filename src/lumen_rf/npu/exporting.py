@@ -1,7 +1,6 @@
 """Converting a model for a Rockchip NPU, and checking the result."""
 
 from collections import Counter
-from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import cast, get_args
@@ -26,6 +25,7 @@ from lumen_rf.npu.toolkit import toolkit_python
 from lumen_rf.npu.trials import trial_windows
 from lumen_rf.sources.base import SourceOptions
 from lumen_rf.sources.formats import NO_OPTIONS
+from lumen_rf.sources.opening import Locations, names_of
 from lumen_rf.writing import claim_output
 
 MOST_DIFFERING = 0.01
@@ -58,7 +58,7 @@ def export(
     output: str | Path,
     *,
     target: str,
-    data: str | Path | Sequence[str | Path] = (),
+    data: Locations = (),
     precision: str | None = None,
     windows: int = WINDOWS,
     options: SourceOptions = NO_OPTIONS,
@@ -68,7 +68,7 @@ def export(
 
     The precision is `int8` if there is `data`, and else `fp16`, which is then checked on simulated windows.
     """
-    data = [data] if isinstance(data, str | Path) else data
+    data = names_of(data)
     output, target, chosen = Path(output), target.lower(), _precision(precision, bool(data))
     if target not in PLATFORMS:
         raise LumenError(f"unknown target {target!r}; choose from {', '.join(PLATFORMS)}")

@@ -22,8 +22,10 @@ from lumen_rf.data.split import divide
 from lumen_rf.errors import LumenError, require_extra
 from lumen_rf.model.architectures import ARCHITECTURES, architecture
 from lumen_rf.model.model import load_model
-from lumen_rf.reports.evaluating import Data, claim_folder, names_of, report
+from lumen_rf.reports.evaluating import claim_folder, report
 from lumen_rf.sources.base import SourceOptions
+from lumen_rf.sources.formats import NO_OPTIONS
+from lumen_rf.sources.opening import Locations, names_of
 from lumen_rf.training.plan import Plan
 from lumen_rf.training.train import train_entries
 from lumen_rf.writing import atomic_path
@@ -49,7 +51,7 @@ class _Run:
 
 
 def compare(
-    data: Data,
+    data: Locations,
     output: str | Path,
     *,
     arch: Sequence[str] = tuple(ARCHITECTURES),
@@ -57,9 +59,9 @@ def compare(
     segment_s: Sequence[float] = (),
     depth: Sequence[int] = (),
     kernels: Sequence[Sequence[int]] = (),
-    test: Data = (),
+    test: Locations = (),
     scheduler: str | None = None,
-    options: SourceOptions | None = None,
+    options: SourceOptions = NO_OPTIONS,
     quick: bool = False,
     force: bool = False,
     **choices: Any,
@@ -72,8 +74,8 @@ def compare(
     """
     sweeps = {"fft_size": fft_size, "segment_s": segment_s, "depth": depth, "kernels": [*map(tuple, kernels)]}
     plans = plans_of([arch] if isinstance(arch, str) else arch, sweeps, choices)
-    options, folder = options or SourceOptions(), Path(output)
-    entries = load_catalog(names_of(data), options)
+    folder = Path(output)
+    entries = load_catalog(data, options)
     sources = names_of(data) + names_of(test)
     scored = load_catalog(sources, options) if test else entries
     claim_folder(folder, force or any(folder.glob(f"{MODELS}/*.json")))

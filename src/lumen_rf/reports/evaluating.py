@@ -10,19 +10,19 @@ from lumen_rf.data.entry import Entry
 from lumen_rf.errors import LumenError, require_extra
 from lumen_rf.model.model import Model, load_model
 from lumen_rf.sources.base import SourceOptions
+from lumen_rf.sources.formats import NO_OPTIONS
+from lumen_rf.sources.opening import Locations, names_of
 from lumen_rf.writing import atomic_path, claim_output
 
 REPORT, METRICS = "report.html", "metrics.json"
 
-Data = str | Path | Sequence[str | Path]
-
 
 def evaluate(
     model: str | Path | Model,
-    data: Data,
+    data: Locations,
     output: str | Path,
     *,
-    options: SourceOptions | None = None,
+    options: SourceOptions = NO_OPTIONS,
     quick: bool = False,
     force: bool = False,
 ) -> dict[str, Any]:
@@ -32,14 +32,10 @@ def evaluate(
     figures that need the samples once more: the spectra, the linear baseline, SNR and impairments.
     """
     loaded = load_model(model)
-    entries = load_catalog(names_of(data), options or SourceOptions())
+    entries = load_catalog(data, options)
     claim_folder(Path(output), force)
     name = loaded.card.arch if isinstance(model, Model) else Path(model).name
     return report({name: loaded}, entries, names_of(data), Path(output), quick)
-
-
-def names_of(data: Data) -> list[str]:
-    return [str(data)] if isinstance(data, str | Path) else [str(item) for item in data]
 
 
 def claim_folder(folder: Path, force: bool) -> None:

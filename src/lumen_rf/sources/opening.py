@@ -1,6 +1,7 @@
 """Turns whatever the user names into a source, and finds the recordings in a folder."""
 
 import os
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from importlib import import_module
@@ -24,6 +25,9 @@ from lumen_rf.sources.raw import PipeSource, open_raw
 from lumen_rf.sources.sigmf_meta import ARCHIVE, DATA, META, Labels
 from lumen_rf.sources.sigmf_reader import find_pair, open_sigmf, sigmf_labels
 from lumen_rf.sources.wav import open_wav
+
+Locations = str | Path | Sequence[str | Path]
+"""One recording, folder or data set, or several."""
 
 SCHEMES: dict[str, str] = {
     "sim": "lumen_rf.sim.source:open_scene",
@@ -64,6 +68,10 @@ def open_source(what: str | Path | NDArray | Source, options: SourceOptions = NO
         return _open_path(name, options)
     except OSError as error:
         raise LumenError(f"{name}: {error.strerror or error}") from error
+
+
+def names_of(locations: Locations) -> list[str]:
+    return [str(locations)] if isinstance(locations, str | Path) else list(map(str, locations))
 
 
 def scheme_of(location: str | Path) -> str | None:

@@ -5,7 +5,6 @@ import threading
 import time
 from collections import deque
 from dataclasses import dataclass, field
-from datetime import datetime
 from itertools import takewhile
 from typing import Any
 
@@ -35,14 +34,10 @@ class Waterfall:
     def __init__(self) -> None:
         self._bands: dict[tuple[float | None, float], _Band] = {}
         self._count = 0
-        self._newest_time: datetime | None = None
         self._lock = threading.Lock()
 
     def add(self, snapshot: Snapshot) -> None:
         features = snapshot.judgement.features
-        if snapshot.time == self._newest_time:  # A wide band is judged in slices, which share a segment.
-            return
-        self._newest_time = snapshot.time
         cells = _peaks(_peaks(features.waterfall_db(), ROWS_PER_FRAME).T, MAX_COLUMNS).T
         coded = np.clip(np.rint(cells / STEP_DB), 0, 255).astype(np.uint8)
         frame = {
