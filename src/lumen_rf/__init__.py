@@ -3,6 +3,7 @@
 Each name is imported when first used, so that a sensor loads nothing that it does not need.
 """
 
+import os
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -22,6 +23,9 @@ if TYPE_CHECKING:
     from lumen_rf.sim.export import simulate as simulate
     from lumen_rf.sources.base import SourceOptions as SourceOptions
     from lumen_rf.training.train import train as train
+
+# ONNX Runtime reports to Microsoft unless this is set before it loads. A sensor sends nothing unasked.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 _HOMES = {
     "LumenError": "errors",

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from importlib import import_module
 from typing import Any, TypeVar, cast
 
@@ -22,8 +23,9 @@ if _BLAS not in sys.modules:
         del sys.modules[_BLAS]
 
 
-def compiled(function: Function) -> Function:
-    """Compile on first use, keep the result on disk, and run without the GIL."""
-    return cast(
-        Function, numba.njit(cache=True, nogil=True, fastmath=_FAST_MATH, error_model="numpy")(function)
-    )
+def compiled(function: Function, fastmath: bool | set[str] = _FAST_MATH) -> Function:
+    """Compile on first use, and run without the GIL. The result is kept, if there is a folder to write in."""
+    dispatcher = numba.njit(nogil=True, fastmath=fastmath, error_model="numpy")(function)
+    with suppress(RuntimeError):
+        dispatcher.enable_caching()
+    return cast(Function, dispatcher)

@@ -4,6 +4,7 @@ Each random number is a hash of a key and a counter, so any stretch of a scene c
 Numba's cache does not notice changes here from the modules that inline these: clear `__pycache__`.
 """
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,9 @@ from numpy import float32 as f32
 from numpy import int32, uint32, uint64
 from numpy.typing import NDArray
 
-kernel: Any = njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+from lumen_rf.compiled import compiled
+
+kernel: Any = partial(compiled, fastmath=True)
 inline: Any = njit(fastmath=True, error_model="numpy", forceinline=True)
 _in_llvm: Any = intrinsic
 
