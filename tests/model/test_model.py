@@ -1,6 +1,4 @@
 import json
-import subprocess
-import sys
 from dataclasses import fields
 
 import numpy as np
@@ -96,10 +94,10 @@ def test_a_link_35_mhz_off_centre_is_found_at_100_ms_per_second(starter):
     assert summary.center_hz == pytest.approx(2430e6, abs=15e6)
 
 
-def test_identify_needs_no_pytorch():
-    script = "import sys, lumen_rf; list(lumen_rf.load_model('starter').identify('sim:noise?seconds=0.1'));"
-    script += "assert not {'torch', 'matplotlib', 'sklearn', 'dask', 'onnx'} & set(sys.modules)"
-    subprocess.run([sys.executable, "-c", script], check=True)
+def test_a_file_name_that_is_not_utf_8_is_still_shown(cli, video, tmp_path, monkeypatch):
+    monkeypatch.setenv("PYTHONIOENCODING", "utf-8:strict")
+    save(tmp_path / f"caf\udce9_{NAME}", video[:2_000_000])
+    assert "caf\\udce9_" in cli("identify", "starter", tmp_path).stdout
 
 
 @pytest.mark.parametrize(

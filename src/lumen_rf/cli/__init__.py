@@ -41,6 +41,7 @@ def build_app() -> typer.Typer:
 
 def main() -> None:
     """Run a command. Bad input ends in a short message and exit status 2."""
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     logging.basicConfig(format="%(message)s")
     logging.getLogger("lumen_rf").setLevel(logging.INFO)
     try:
