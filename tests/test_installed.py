@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+from importlib.metadata import version
 
 IDENTIFY = (
     "import numpy, lumen_rf;"
@@ -36,3 +37,7 @@ def test_loops_compile_where_there_is_no_folder_to_keep_them_in(tmp_path):
         NUMBA_CACHE_LOCATOR_CLASSES="UserProvidedCacheLocator",
         NUMBA_CACHE_DIR=str(tmp_path / "file" / "folder"),
     )
+
+
+def test_the_command_gives_its_version(cli):
+    assert cli("--version").stdout == f"lumen-rf {version('lumen-rf')}\n"

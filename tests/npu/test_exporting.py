@@ -171,7 +171,7 @@ def test_a_board_that_refuses_the_model_is_explained(exported, board):
 
 def test_off_the_board_the_file_says_where_it_runs(exported, monkeypatch):
     monkeypatch.setitem(sys.modules, "rknnlite.api", None)
-    with pytest.raises(LumenError, match=r"pip install '\.\[npu\]'"):
+    with pytest.raises(LumenError, match=r"pip install 'lumen-rf\[npu\]'"):
         load_model(exported.path)
 
 

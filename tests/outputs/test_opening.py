@@ -66,4 +66,4 @@ def test_the_base_install_writes_files_and_is_told_which_extra_mqtt_needs(tmp_pa
     )
     done = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, capture_output=True, text=True)
     assert (tmp_path / "events.jsonl").exists()
-    assert "pip install '.[outputs]'" in done.stderr
+    assert "pip install 'lumen-rf[outputs]'" in done.stderr

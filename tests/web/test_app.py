@@ -95,4 +95,4 @@ def test_settings_need_no_extra_and_serving_names_it():
         "from lumen_rf.web import *; serve(WebSettings(port=0))"
     )
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
-    assert "pip install '.[web]'" in done.stderr
+    assert "pip install 'lumen-rf[web]'" in done.stderr

@@ -3,6 +3,7 @@
 import logging
 import sys
 from importlib import import_module
+from typing import Annotated
 
 import typer
 
@@ -25,6 +26,22 @@ COMMANDS: tuple[str, ...] = (
 )
 
 
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"lumen-rf {version('lumen-rf')}")
+        raise typer.Exit
+
+
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version.")
+    ] = False,
+) -> None:
+    """The options that come before a command."""
+
+
 def build_app() -> typer.Typer:
     """Each command is the function `command` in the module of its name."""
     app = typer.Typer(
@@ -33,7 +50,7 @@ def build_app() -> typer.Typer:
         add_completion=False,
         pretty_exceptions_enable=False,
     )
-    app.callback()(lambda: None)
+    app.callback()(_root)
     for name in COMMANDS:
         app.command(name)(import_module(f"lumen_rf.cli.{name}").command)
     return app

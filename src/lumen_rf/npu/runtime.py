@@ -14,7 +14,7 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from lumen_rf.errors import LumenError
+from lumen_rf.errors import LumenError, install_command
 from lumen_rf.model.card import Card
 from lumen_rf.model.runtime import Outputs
 from lumen_rf.npu.file import Feed, Passport, parse_rknn
@@ -61,7 +61,7 @@ def _open_device(binary: bytes, target: str, path: Path) -> Device:
     except ImportError as error:
         raise LumenError(
             f"{path}: runs only on a Rockchip board, with the 'npu' extra ({error}). "
-            "There, in the lumen-rf checkout, run: pip install '.[npu]'. Elsewhere use the .onnx model"
+            f"There, run: {install_command('npu')}. Elsewhere use the .onnx model"
         ) from error
     device = RKNNLite()
     with NamedTemporaryFile(suffix=".rknn") as file:  # It gets the compiler's bytes, and none of ours.
