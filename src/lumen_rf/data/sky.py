@@ -1,8 +1,10 @@
 """Skies for the field network to learn from: recorded links among recorded and built-in neighbours."""
 
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import accumulate
 
 import numpy as np
 
@@ -26,12 +28,16 @@ class Sky:
                 if window.label == BACKGROUND:
                     pools[origin].append(window)
         self._backgrounds = list(pools.values())
-        weights = np.sqrt([len(pool) for pool in self._backgrounds])
-        self._weights = weights / weights.sum()
+        self._weights = np.sqrt([len(pool) for pool in self._backgrounds]).tolist()
 
     @classmethod
     def of(cls, mixer: Mixer, recorded: Sequence[Stretch], built_in: Sequence[Stretch], depth: int) -> "Sky":
         return cls(mixer, screened_windows(recorded, depth), screened_windows(built_in, depth))
+
+    def sessions(self) -> list[str]:
+        """All that it draws from."""
+        pools = (self.links.pool, self.strangers, *self._backgrounds)
+        return sorted({window.recording.entry.session for pool in pools for window in pool})
 
     def neighbours(
         self, rng: np.random.Generator, odds: Sequence[float] = (0.25, 0.48, 0.27)
@@ -39,8 +45,11 @@ class Sky:
         """None, one or more layers of background, with the given odds for each number."""
         if not self._backgrounds:
             return []
-        pools = rng.choice(len(self._backgrounds), rng.choice(len(odds), p=odds), p=self._weights)
-        return [self._backgrounds[pool][rng.integers(len(self._backgrounds[pool]))] for pool in pools]
+        pools = [self._backgrounds[pick(rng, self._weights)] for _ in range(pick(rng, odds))]
+        return [pool[rng.integers(len(pool))] for pool in pools]
+
+    def linked(self, rng: np.random.Generator, count: int) -> Cast:
+        return Cast([self.links.draw(rng) for _ in range(count)], self.neighbours(rng))
 
     def background(self, rng: np.random.Generator) -> Cast:
         return Cast([], self.neighbours(rng, (0.04, 0.54, 0.36, 0.06)))
@@ -62,3 +71,9 @@ class Sky:
             return Cast(links, neighbours, cast.continuous)
 
         return [self.mixer.mix(np.random.default_rng(seed), at(place)).coded for place in range(depth)]
+
+
+def pick(rng: np.random.Generator, weights: Sequence[float]) -> int:
+    """An index, by weight. On short lists this is ten times as fast as `rng.choice`."""
+    bounds = list(accumulate(weights))
+    return bisect_left(bounds, rng.random() * bounds[-1])

@@ -21,6 +21,8 @@ def for_npu(graph: bytes, front_end: FrontEnd) -> tuple[bytes, Feed]:
     for node in model.graph.node:
         if node.op_type == "Identity":  # The exporter stores equal weights once.
             weights[node.output[0]] = weights[node.input[0]]
+        elif node.op_type == "Cast":  # From the half precision in which a weight is stored.
+            weights[node.output[0]] = weights[node.input[0]].astype(np.float32)
         elif node.op_type == "Flatten":
             # Unless the classes happen to fill the NPU's vectors, this goes to the CPU with an error.
             outputs[outputs.index(node.output[0])] = node.input[0]

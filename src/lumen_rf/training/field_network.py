@@ -26,27 +26,27 @@ class FieldNetwork(nn.Module):
 
     def __init__(self, classes: int) -> None:
         super().__init__()
-        self.edges = nn.Conv2d(FOLD, 16, (1, 4), (1, 2), (0, 1))
-        self.bursts = _layer(16, 16, (3, 3), (1, 2))
+        self.edges = nn.Conv2d(FOLD, 16, (1, 6), (1, 4), (0, 1))
+        self.bursts = _layer(16, 16, (1, 3), (1, 2))
         self.groups = _layer(16, 32, (3, 3), (2, 2))
-        self.widths = _layer(32, 48, (3, 3), (2, 2))
+        self.widths = _layer(32, 48, (2, 2), (2, 2))
         self.trains = _layer(48, 48, (5, 1), (2, 1))
         self.beats = _layer(16, _RHYTHM_CHANNELS, (3, 1), (1, 1))
         self.register_buffer("fourier", _fourier_basis())
         self.rhythm = _layer(_STEPS // 2, 32, (1, _RHYTHM_CHANNELS), (1, 1), pad=False)
-        self.lines = _layer(_RHYTHM_CHANNELS, 16, (1, 5), (1, 1))
-        self.pulses = _layer(16, _PULSE_CHANNELS, (3, 1), (1, 1))
-        self.returns = _layer(_STEPS // 2, 40, (_PULSE_CHANNELS, 1), (1, 1), pad=False)
-        self.mix = _layer(32 + 2 * 48 + 32 + 16 + 40, 96, (1, 1), (1, 1))
+        self.pulses = _layer(16, _PULSE_CHANNELS, (1, 1), (1, 1))
+        self.lines = _layer(_PULSE_CHANNELS, 16, (1, 5), (1, 1))
+        self.returns = _layer(_STEPS // 2, 64, (_PULSE_CHANNELS, 1), (1, 1), pad=False)
+        self.mix = _layer(32 + 2 * 48 + 32 + 16 + 64, 128, (1, 1), (1, 1))
+        self.weigh = _layer(128, 96, (1, 1), (1, 1))
         self.classifier = nn.Conv2d(96, classes, 1)
         self.embedding = nn.Conv2d(96, EMBEDDING, 1)
-        self.share_context = nn.Conv2d(96, 16, 1)
-        self.share_local = nn.Conv2d(32, 16, 1)
-        self.share = nn.Conv2d(16, 1, 1)
+        self.share_context = nn.Conv2d(96, 8, 1)
+        self.share_local = nn.Conv2d(32, 8, 1)
+        self.share = nn.Conv2d(8, 1, 1)
 
     def forward(self, waterfall: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        edges = functional.max_pool2d(self.edges(waterfall), (1, 2)).relu()
-        bursts = self.bursts(edges).relu()
+        bursts = self.bursts(self.edges(waterfall).relu_()).relu_()
         groups = self.groups(bursts).relu()
         trains = self.trains(_over_frequency(self.widths(groups).relu())).relu()
         summary = [
@@ -55,21 +55,22 @@ class FieldNetwork(nn.Module):
             functional.max_pool2d(trains, (trains.shape[2], 1)),
             *self._rhythm(bursts),
         ]
-        mixed = self.mix(torch.cat(summary, 1)).relu()
+        mixed = self.weigh(self.mix(torch.cat(summary, 1)).relu()).relu()
         share = self.share((self.share_local(groups) + self.share_context(mixed)).relu())
         return self.classifier(mixed).flatten(1), self.embedding(mixed).flatten(1), share
 
     def _rhythm(self, bursts: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """At which rates bursts repeat, whether they repeat at all, and how they return to one channel.
 
-        The last is what finds a faint toy among Bluetooth. ReLU6 makes faint and loud bursts count alike.
+        The last two look at each channel, which finds a faint toy among Bluetooth. ReLU6 makes faint and
+        loud bursts count alike.
         """
         anywhere = self._spectrum(functional.relu6(self.beats(_over_frequency(bursts))).permute(0, 2, 3, 1))
-        lines = self.lines(anywhere.permute(0, 3, 2, 1)).relu()
         by_channel = self._spectrum(functional.relu6(self.pulses(bursts)).permute(0, 2, 1, 3))
+        lines = self.lines(by_channel.permute(0, 2, 3, 1)).relu()
         return (
             self.rhythm(anywhere).relu(),
-            functional.adaptive_avg_pool2d(lines, 1),
+            functional.adaptive_avg_pool2d(functional.max_pool2d(lines, (lines.shape[2], 1)), 1),
             _over_frequency(self.returns(by_channel).relu()),
         )
 

@@ -3,6 +3,9 @@
 Three losses pull together. The class must be named, with `background` and `stranger` as two more classes;
 each link, the made-up ones too, must have its own place among the embeddings, which is what lets `enroll`
 add one later; and the link's cells must be marked, which teaches the early layers to look past Wi-Fi.
+
+Most skies soon become easy, so sessions are drawn more often the more they are mistaken for the other side:
+links for background, and background for links.
 """
 
 import math
@@ -17,10 +20,12 @@ from torch.nn import functional
 
 from lumen_rf.data.augmenting import Cast
 from lumen_rf.data.bank import STRANGER
-from lumen_rf.data.sky import Sky
+from lumen_rf.data.sky import Sky, pick
 from lumen_rf.data.windows import Window
+from lumen_rf.features.settings import FrontEnd
 from lumen_rf.features.waterfall import network_input
 from lumen_rf.model.card import Epoch
+from lumen_rf.training.exporting import halved, parameter_count, to_onnx
 from lumen_rf.training.field_network import EMBEDDING, FieldNetwork
 from lumen_rf.training.loop import Batch, Recipe
 from lumen_rf.training.optimiser import MuonAdamW
@@ -29,6 +34,8 @@ _BATCH = 32
 _SHARPNESS = 14.0
 """Turns the cosine between an embedding and a link's place into a logit."""
 _VALIDATION_BATCHES = 8
+_CANDIDATES, _LEAST_DOUBT, _DOUBT_STEP = 8, 0.1, 0.2
+"""Each sky is one of so many, chosen by its doubt plus the least. A doubt is a running mean of errors."""
 
 
 @dataclass(frozen=True)
@@ -50,8 +57,11 @@ class FieldSchedule:
 
 
 class _Learner(nn.Module):
-    def __init__(self, network: FieldNetwork, links: int) -> None:
+    doubts: Tensor
+
+    def __init__(self, network: FieldNetwork, links: int, sessions: int) -> None:
         super().__init__()
+        self.register_buffer("doubts", torch.full((sessions + 1,), _LEAST_DOUBT))  # The last is for none.
         self.network = network
         self.places = nn.Parameter(torch.randn(links, EMBEDDING) / EMBEDDING**0.5)
 
@@ -74,7 +84,9 @@ class FieldRecipe(Recipe):
         for window in (*train.links.pool, *train.strangers):
             examples.setdefault(self._link_of(window), []).append(window)
         self._links = {link: index for index, link in enumerate(examples)}
-        self.learner = self._learner = _Learner(network, len(self._links))
+        self._sessions = {session: index for index, session in enumerate(train.sessions())}
+        self.learner = self._learner = _Learner(network, len(self._links), len(self._sessions))
+        self.begin_epoch()
         if network.is_folded:
             self._place_links(list(examples.values()))
         self.optimiser = _optimiser(self._learner)
@@ -85,6 +97,9 @@ class FieldRecipe(Recipe):
             self._draw(validation, np.random.default_rng(n)) for n in range(_VALIDATION_BATCHES)
         ]
 
+    def begin_epoch(self) -> None:
+        self._doubts = self._learner.doubts.tolist()
+
     def batch(self, rng: np.random.Generator) -> Batch:
         return self._draw(self._train, rng)
 
@@ -92,10 +107,12 @@ class FieldRecipe(Recipe):
         return iter(self._validation)
 
     def loss(self, batch: Batch) -> tuple[Tensor, Tensor]:
-        waterfalls, first_class, second_class, links, shares = batch
+        waterfalls, first_class, second_class, links, shares, sessions = batch
         logits, embedding, share = self._learner.network(waterfalls)
         strangers = logits[:, self._background + 1 :].logsumexp(1, keepdim=True)
         logits = torch.cat([logits[:, : self._background + 1], strangers], 1)
+        if self._learner.training:
+            self._learn_doubts(sessions, logits.detach(), first_class)
         naming = _either(logits, torch.stack([first_class, second_class], 1)).mean()
         cosines = functional.normalize(embedding) @ functional.normalize(self._learner.places).T
         placing = (_either(_SHARPNESS * cosines, links.clamp(min=0)) * (links[:, 0] >= 0)).mean()
@@ -109,20 +126,33 @@ class FieldRecipe(Recipe):
     def is_best(self, history: list[Epoch]) -> bool:
         return True  # The rate anneals to 0, and no sky is seen twice.
 
+    def export(self, front_end: FrontEnd) -> tuple[bytes, int]:
+        network = self._learner.network
+        network.fold_normalisation()
+        return halved(to_onnx(network, front_end)), parameter_count(network)
+
     def _link_of(self, window: Window) -> str:
         by_session = self._schedule.families or window.label == STRANGER
         return f"\0{window.recording.entry.session}" if by_session else window.label
 
+    def _learn_doubts(self, sessions: Tensor, logits: Tensor, classes: Tensor) -> None:
+        errors = (logits.softmax(1)[:, self._background] - (classes == self._background).float()).abs()
+        self._learner.doubts[sessions] = self._learner.doubts[sessions].lerp(errors, _DOUBT_STEP)
+
+    def _session_of(self, cast: Cast) -> int:
+        """The session that answers for a sky: its first link's, or with no link, its first neighbour's."""
+        windows = [] if cast.continuous else cast.links or cast.neighbours
+        return self._sessions.get(windows[0].recording.entry.session, -1) if windows else -1
+
     def _cast(self, sky: Sky, rng: np.random.Generator) -> Cast:
-        lot = rng.random()
-        if lot < self._schedule.background_share:
-            return sky.background(rng)
-        if lot > 1 - self._schedule.stranger_share:
-            return sky.stranger(rng)
-        return Cast(
-            [sky.links.draw(rng) for _ in range(1 + (rng.random() < self._schedule.pair_share))],
-            sky.neighbours(rng),
-        )
+        lot, schedule = rng.random(), self._schedule
+        if lot < schedule.background_share:
+            casts = [sky.background(rng) for _ in range(_CANDIDATES)]
+        elif lot > 1 - schedule.stranger_share:
+            casts = [sky.stranger(rng) for _ in range(_CANDIDATES)]
+        else:
+            casts = [sky.linked(rng, 1 + (rng.random() < schedule.pair_share)) for _ in range(_CANDIDATES)]
+        return casts[pick(rng, [_LEAST_DOUBT + self._doubts[self._session_of(cast)] for cast in casts])]
 
     def _draw(self, sky: Sky, rng: np.random.Generator) -> Batch:
         casts = [self._cast(sky, rng) for _ in range(_BATCH)]
@@ -136,7 +166,8 @@ class FieldRecipe(Recipe):
                 classes[:, row] = torch.tensor([self._classes[window.label] for window in pair])
                 links[row] = torch.tensor([self._links.get(self._link_of(window), -1) for window in pair])
         shares = torch.from_numpy(np.stack([scene.share for scene in scenes]))
-        return _as_input([scene.coded for scene in scenes]), classes[0], classes[1], links, shares
+        sessions = torch.tensor([self._session_of(cast) for cast in casts])
+        return _as_input([scene.coded for scene in scenes]), classes[0], classes[1], links, shares, sessions
 
     @torch.no_grad()
     def _place_links(self, examples: list[list[Window]]) -> None:

@@ -6,7 +6,6 @@ from importlib.metadata import version
 from pathlib import Path
 
 import torch
-from torch import nn
 
 from lumen_rf.data.augmenting import Mixer
 from lumen_rf.data.bank import BankSize, Purpose, bank, hears_wifi
@@ -20,11 +19,11 @@ from lumen_rf.features.settings import FrontEnd
 from lumen_rf.model.calibrating import calibrate, listen, uncalibrated
 from lumen_rf.model.card import Card
 from lumen_rf.model.file import STARTER, read_checked, write_model
-from lumen_rf.model.model import Model, load_card
+from lumen_rf.model.model import Model
 from lumen_rf.model.provenance import session_records, simulated_labels
 from lumen_rf.model.runtime import OnnxRuntime
 from lumen_rf.parallel import cores
-from lumen_rf.training.exporting import to_onnx, weights_of
+from lumen_rf.training.exporting import weights_of
 from lumen_rf.training.field_network import FieldNetwork
 from lumen_rf.training.field_recipe import FieldRecipe, FieldSchedule
 from lumen_rf.training.loop import Recipe, fit
@@ -57,8 +56,8 @@ class FieldCourse:
     """The model whose weights it begins from."""
 
 
-def choose_device(name: str) -> torch.device:
-    """`cpu`, `cuda` or `cuda:N`, if it is there."""
+def check_device(name: str) -> None:
+    """`cpu`, `cuda` or `cuda:N` must be there."""
     present = [
         "cpu",
         *["cuda"] * torch.cuda.is_available(),
@@ -66,60 +65,53 @@ def choose_device(name: str) -> torch.device:
     ]
     if name not in present:
         raise LumenError(f"PyTorch finds no device {name!r} here; it has: {', '.join(present)}")
-    return torch.device(name)
+
+
+@dataclass(frozen=True)
+class _Lesson:
+    """The recordings that a run learns from and is checked on."""
+
+    front_end: FrontEnd
+    classes: list[str]
+    has_background: bool
+    train: list[Stretch]
+    validation: list[Stretch]
+
+    @classmethod
+    def of(cls, division: Division, front_end: FrontEnd) -> "_Lesson":
+        labels = {stretch.recording.entry.label for stretch in division.train}
+        validated = {window.label for window in screened_windows(division.validation, 1)}
+        # A class that is heard too briefly to spare anything is calibrated on what it was trained on.
+        spare = [each for each in division.train if each.recording.entry.label not in validated]
+        classes = sorted(labels - {BACKGROUND})
+        return cls(front_end, classes, BACKGROUND in labels, division.train, division.validation + spare)
+
+    def built_in(self, size: BankSize, purpose: Purpose, segments: int) -> list[Stretch]:
+        """Simulated strangers, and neighbours if the recordings' band has any."""
+        if not hears_wifi(self.front_end, [stretch.recording.center_hz for stretch in self.train]):
+            size = replace(size, neighbours=0, clutter=0, rare={})
+        return bank(self.front_end, size, purpose, segments)
 
 
 def fit_model(
     division: Division, front_end: FrontEnd, plan: Plan, output: Path, course: FieldCourse | None = None
 ) -> None:
     """Train a network on the division's training side, calibrate it on its validation side, and save it."""
-    course = course or FieldCourse()
-    labels = {stretch.recording.entry.label for stretch in division.train}
-    classes = sorted(labels - {BACKGROUND})
-    validated = {window.label for window in screened_windows(division.validation, 1)}
-    # A class that is heard too briefly to spare anything is calibrated on what it was trained on.
-    validation = division.validation + [
-        each for each in division.train if each.recording.entry.label not in validated
-    ]
-    wifi = hears_wifi(front_end, [stretch.recording.center_hz for stretch in division.train])
-
-    def built_in(size: BankSize, purpose: Purpose, segments: int) -> list[Stretch]:
-        size = size if wifi else replace(size, neighbours=0, clutter=0, rare={})
-        return bank(front_end, size, purpose, segments)
-
-    held_out = built_in(course.calibration_bank, "calibrate", front_end.depth)
+    course, lesson, is_field = course or FieldCourse(), _Lesson.of(division, front_end), not plan.layout
+    held_out = lesson.built_in(course.calibration_bank, "calibrate", front_end.depth)
     torch.manual_seed(plan.seed)
-    network: nn.Module
-    recipe: Recipe
-    if plan.layout:
-        torch.set_num_threads(cores())
-        outputs = classes + [BACKGROUND] * (BACKGROUND in labels)
-        network = PaperNetwork(plan.layout, front_end.depth, front_end.fft_size, len(outputs))
-        sides = (screened_windows(side, front_end.depth) for side in (division.train, validation))
-        recipe = PaperRecipe(network, outputs, next(sides), next(sides), plan.epochs)
-    else:
-        torch.set_num_threads(max(1, cores() - 1))  # One core mixes the skies.
-        network, mixer = _field_network(classes, course.start), Mixer(front_end)
-        recipe = FieldRecipe(
-            network,
-            classes,
-            Sky.of(mixer, division.train, built_in(course.train_bank, "train", 2), 1),
-            Sky.of(mixer, validation, held_out, 1),
-            replace(course.schedule, epochs=plan.epochs or course.schedule.epochs),
-        )
+    recipe = _field_recipe(lesson, held_out, plan, course) if is_field else _paper_recipe(lesson, plan)
     checkpoint = _checkpoint_path(division, front_end, plan, course)
-    history = fit(recipe, plan.seed, choose_device(plan.device), checkpoint)
-    if isinstance(network, FieldNetwork):
-        network.fold_normalisation()
-    graph = to_onnx(network, front_end)
+    history = fit(recipe, plan.seed, torch.device(plan.device), checkpoint)
+    graph, parameters = recipe.export(front_end)
     card = Card(
         arch=plan.arch,
-        parameters=sum(weights.numel() for weights in network.parameters()),
+        parameters=parameters,
         front_end=front_end,
-        classes=classes,
-        background_logit=BACKGROUND in labels or not plan.layout,
-        stranger_logit=not plan.layout,
-        has_background=BACKGROUND in labels,
+        classes=lesson.classes,
+        background_logit=lesson.has_background or is_field,
+        stranger_logit=is_field,
+        has_background=lesson.has_background,
         calibration=uncalibrated(),
         simulated=simulated_labels([stretch.recording for stretch in division.train]),
         not_independently_tested=division.not_independently_tested,
@@ -127,10 +119,31 @@ def fit_model(
         history=history,
         seed=plan.seed,
     )
-    heard = listen(Model(card, OnnxRuntime(graph)), division.train, validation, held_out)
-    calibration = calibrate(classes, heard, learned_background=not plan.layout)
+    heard = listen(Model(card, OnnxRuntime(graph)), lesson.train, lesson.validation, held_out)
+    calibration = calibrate(lesson.classes, heard, learned_background=is_field)
     write_model(graph, card.model_copy(update={"calibration": calibration}), output)
     checkpoint.unlink(missing_ok=True)
+
+
+def _paper_recipe(lesson: _Lesson, plan: Plan) -> Recipe:
+    assert plan.layout
+    torch.set_num_threads(cores())
+    depth, outputs = lesson.front_end.depth, lesson.classes + [BACKGROUND] * lesson.has_background
+    network = PaperNetwork(plan.layout, depth, lesson.front_end.fft_size, len(outputs))
+    train, validation = (screened_windows(side, depth) for side in (lesson.train, lesson.validation))
+    return PaperRecipe(network, outputs, train, validation, plan.epochs)
+
+
+def _field_recipe(lesson: _Lesson, held_out: list[Stretch], plan: Plan, course: FieldCourse) -> Recipe:
+    torch.set_num_threads(max(1, cores() - 1))  # One core mixes the skies.
+    mixer = Mixer(lesson.front_end)
+    return FieldRecipe(
+        _field_network(lesson.classes, course.start),
+        lesson.classes,
+        Sky.of(mixer, lesson.train, lesson.built_in(course.train_bank, "train", 2), 1),
+        Sky.of(mixer, lesson.validation, held_out, 1),
+        replace(course.schedule, epochs=plan.epochs or course.schedule.epochs),
+    )
 
 
 def _field_network(classes: list[str], start: Path | None) -> FieldNetwork:
@@ -138,7 +151,7 @@ def _field_network(classes: list[str], start: Path | None) -> FieldNetwork:
     if start is None:
         return FieldNetwork(len(classes) + 2)
     weights = weights_of(read_checked(start))
-    for name in ("classifier.weight", "classifier.bias") if load_card(start).classes != classes else ():
+    for name in ("classifier.weight", "classifier.bias"):
         *families, background, stranger = weights[name]
         weights[name] = torch.stack([*[stranger] * len(classes), background, *families, stranger])
     network = FieldNetwork(len(weights["classifier.bias"]))

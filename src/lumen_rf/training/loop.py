@@ -13,6 +13,7 @@ import torch
 from torch import Tensor, nn
 
 from lumen_rf.console import progress
+from lumen_rf.features.settings import FrontEnd
 from lumen_rf.model.card import Epoch
 from lumen_rf.parallel import ordered_map
 from lumen_rf.writing import atomic_path
@@ -52,8 +53,15 @@ class Recipe(ABC):
     def is_best(self, history: list[Epoch]) -> bool:
         """Whether the latest weights are the ones to keep so far."""
 
+    @abstractmethod
+    def export(self, front_end: FrontEnd) -> tuple[bytes, int]:
+        """The trained network as ONNX, and how many parameters it has."""
+
     def stops_early(self, history: list[Epoch]) -> bool:
         return False
+
+    def begin_epoch(self) -> None:  # noqa: B027
+        """Called while no batch is being drawn, so that what it changes leaves the run repeatable."""
 
 
 def fit(recipe: Recipe, seed: int, device: torch.device, checkpoint: Path) -> list[Epoch]:
@@ -63,6 +71,7 @@ def fit(recipe: Recipe, seed: int, device: torch.device, checkpoint: Path) -> li
     history, best = _resume(recipe, checkpoint)
     while len(history) < recipe.epochs and not recipe.stops_early(history):
         epoch = len(history) + 1
+        recipe.begin_epoch()
         generators = (np.random.default_rng([seed, epoch, step]) for step in range(recipe.steps))
         batches = progress(ordered_map(recipe.batch, generators, 1), f"Epoch {epoch}", recipe.steps)
         train_loss, train_accuracy = _run(recipe, batches, device, history)

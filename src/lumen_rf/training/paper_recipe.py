@@ -8,7 +8,9 @@ from torch import Tensor
 from torch.nn import functional
 
 from lumen_rf.data.windows import BalancedSampler, Window, at_most
+from lumen_rf.features.settings import FrontEnd
 from lumen_rf.model.card import Epoch
+from lumen_rf.training.exporting import parameter_count, to_onnx
 from lumen_rf.training.loop import Batch, Recipe
 from lumen_rf.training.networks import PaperNetwork
 
@@ -62,6 +64,9 @@ class PaperRecipe(Recipe):
 
     def is_best(self, history: list[Epoch]) -> bool:
         return _epochs_since_best(history) == 0
+
+    def export(self, front_end: FrontEnd) -> tuple[bytes, int]:
+        return to_onnx(self.learner, front_end), parameter_count(self.learner)
 
     def stops_early(self, history: list[Epoch]) -> bool:
         return bool(history) and _epochs_since_best(history) >= _STOPPING_PATIENCE

@@ -13,6 +13,8 @@ from lumen_rf.data.windows import screened_windows
 from lumen_rf.errors import LumenError, require_extra
 from lumen_rf.model.model import Model, load_model
 from lumen_rf.sources.base import SourceOptions
+from lumen_rf.sources.formats import NO_OPTIONS
+from lumen_rf.sources.opening import Locations
 from lumen_rf.training.plan import Plan
 from lumen_rf.writing import claim_output
 
@@ -20,10 +22,10 @@ log = logging.getLogger(__name__)
 
 
 def train(
-    data: str | Path | Sequence[str | Path],
+    data: Locations,
     output: str | Path,
     *,
-    options: SourceOptions | None = None,
+    options: SourceOptions = NO_OPTIONS,
     force: bool = False,
     **choices: Any,
 ) -> Model:
@@ -34,16 +36,15 @@ def train(
     """
     plan = Plan(**choices)
     claim_output(Path(output), force)
-    entries = load_catalog([data] if isinstance(data, str | Path) else data, options or SourceOptions())
-    return train_entries(entries, Path(output), plan)
+    return train_entries(load_catalog(data, options), Path(output), plan)
 
 
 def train_entries(entries: Sequence[Entry], output: Path, plan: Plan) -> Model:
     """Train on recordings that are already listed, replacing the output."""
     require_extra("train", "torch")
-    from lumen_rf.training.fitting import choose_device, fit_model
+    from lumen_rf.training.fitting import check_device, fit_model
 
-    choose_device(plan.device)
+    check_device(plan.device)
     labels = sorted({entry.label for entry in entries})
     if not set(labels) - {BACKGROUND} or (plan.layout and len(labels) < 2):
         raise LumenError(f"{plan.arch} has nothing to tell apart in data whose only class is {labels[0]!r}")
