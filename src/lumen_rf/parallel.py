@@ -5,6 +5,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, as_completed
 from contextvars import ContextVar
+from itertools import islice
 from typing import TypeVar
 
 Item = TypeVar("Item")
@@ -49,3 +50,16 @@ def unordered_map(
             yield future.result()
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def in_spurts(items: Iterable[Item], size: int) -> Iterator[Item]:
+    """The same items, made `size` in a row, which keeps their maker's code and tables in the CPU's cache."""
+    rest, more = iter(items), True
+    while more:
+        made: list[Item] = []
+        try:
+            for item in islice(rest, size):
+                made.append(item)
+        finally:  # What came before an error is not lost.
+            more = len(made) == size
+            yield from made

@@ -51,7 +51,7 @@ def measure(samples: NDArray, scale: float, framing: Framing, repeatable: bool =
     clipped = _transform(
         fftw.plan(size, measured=not repeatable),
         values,
-        np.float32(zero),
+        np.float32(zero) if zero else None,
         np.float32(0.99 * full_scale),
         _weights(size, framing.tapered, scale / full_scale),
         starts,
@@ -100,10 +100,18 @@ def _weights(size: int, tapered: bool, gain: float) -> NDArray[np.float32]:
 
 
 @compiled
+def _centred(value: float, zero: np.float32 | None) -> np.float32:
+    """With None, the subtraction is compiled away."""
+    if zero is None:
+        return np.float32(value)
+    return np.float32(value) - zero
+
+
+@compiled
 def _transform(
     plan: int,
     values: NDArray,
-    zero: np.float32,
+    zero: np.float32 | None,
     limit: np.float32,
     weights: NDArray,
     starts: NDArray,
@@ -128,17 +136,19 @@ def _transform(
     for row in range(len(row_ends)):
         start, full = np.uint64(2 * starts[first]), np.float32(0)
         for i in range(counted):
-            full += np.float32(abs(np.float32(values[start + i]) - zero) >= limit)
+            full += np.float32(abs(_centred(values[start + i], zero)) >= limit)
         clipped += int(full)
         for i in range(length):
             squares[i] = 0
         for frame in range(first, row_ends[row]):
             start = np.uint64(2 * starts[frame])
-            done = np.uint64(0)
-            while done < length:
-                for i in range(period):
-                    before[done + i] = (np.float32(values[start + done + i]) - zero) * factors[i]
-                done += period
+            if period == length:  # A second loop around so short a one would cost 3 % of the whole.
+                for i in range(length):
+                    before[i] = _centred(values[start + i], zero) * factors[i]
+            else:
+                for done in range(np.uint64(0), length, period):
+                    for i in range(period):
+                        before[done + i] = _centred(values[start + done + i], zero) * factors[i]
             fftw.execute_compiled(plan, before.ctypes.data, after.ctypes.data)
             for i in range(length):
                 squares[i] += after[i] * after[i]

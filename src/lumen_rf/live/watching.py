@@ -122,7 +122,7 @@ class _Pipeline:
     def _judge(self) -> None:
         failure = None
         try:
-            for judgement in self._model.judge(self._reader, live=self._reader.live):
+            for judgement in self._model.judge(self._reader, live=self._reader.live or bool(self._clips)):
                 self._take(judgement)
                 del judgement  # Its samples would count against the memory of the buffer.
         except BaseException as error:

@@ -28,7 +28,7 @@ _KEPT_CLEAN, _KEPT_FIELD = 0.98, 0.95
 """The shares of validation windows that the novelty threshold leaves `known`."""
 _FALSE_SHARE = 0.002
 """The share of background windows that any one class, or `unknown`, may claim."""
-_PRESENCE, _UNKNOWN_PRESENCE, _NOVELTY = 4.5, (4.0, 5.5), (1.4, 1.9)
+_PRESENCE, _UNKNOWN_PRESENCE, _NOVELTY = 4.5, (4.0, 5.0), (1.4, 1.9)
 """A few validation sessions can put a threshold anywhere, so the field network's are kept to what works."""
 
 

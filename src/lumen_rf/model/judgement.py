@@ -55,7 +55,7 @@ class Judgement:
 
     verdict: Verdict
     newest: Reception
-    """The window's last segment. Its samples are there if the window is a full one."""
+    """The window's last segment. Its samples are there if the window is live and full."""
     clearance: float
     """How far the window stands above background, as in `Decision`."""
     _window: list[Encoded]

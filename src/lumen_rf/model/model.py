@@ -3,14 +3,14 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from datetime import timedelta
-from itertools import chain, islice, starmap
+from itertools import starmap
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from numpy.typing import NDArray
 
 from lumen_rf.errors import LumenError
-from lumen_rf.features.extractor import Extractor, Features
+from lumen_rf.features.extractor import Extractor
 from lumen_rf.features.segments import segments, windows
 from lumen_rf.model.card import Card
 from lumen_rf.model.decision import Decider, Decision, Evidence, pool
@@ -19,7 +19,7 @@ from lumen_rf.model.judgement import Encoded, Judgement, Reception, without_unus
 from lumen_rf.model.runtime import OnnxRuntime, Outputs, Runtime, network_inputs
 from lumen_rf.model.summary import Summary
 from lumen_rf.model.verdict import Verdict
-from lumen_rf.parallel import cores, ordered_map
+from lumen_rf.parallel import cores, in_spurts, ordered_map
 from lumen_rf.sources.base import Block, Source, SourceOptions
 from lumen_rf.sources.opening import open_source
 
@@ -28,7 +28,8 @@ if TYPE_CHECKING:
 
 _RKNN = b"RKNN"
 _PRECEDENCE = {"known": 0, "unknown": 1, "quiet": 2}
-_BATCH_SAMPLES, _LARGEST_BATCH = 8_000_000, 8
+_SPURT = 24
+"""Slices of segments that each stage takes in a row, where nobody waits for the verdicts."""
 
 
 class Model:
@@ -64,23 +65,18 @@ class Model:
         yield summary.verdict()
 
     def judge(self, source: Source, threads: int = 1, live: bool = True) -> Iterator[Judgement]:
-        """Judge each window. If the source is `live`, that is as soon as its last segment has come.
-
-        Otherwise each stage takes a few segments in a row, which keeps its code and weights in the cache.
-        """
+        """Judge each window. If `live`, that is as soon as its last segment has come, with its samples."""
         extractor, rate_hz = Extractor(self.card.front_end, source.info), source.info.sample_rate_hz
 
-        def encode_one(segment: Block, features: Features) -> Encoded:
+        def receive(segment: Block) -> Encoded:
+            features = extractor(segment)
             span_s = (segment.start / rate_hz, (segment.start + len(segment.samples)) / rate_hz)
-            encoded = self._encode(
+            ended = segment.time and segment.time + timedelta(seconds=span_s[1] - span_s[0])
+            encoded = self._sliced(
                 segment.gap, span_s, features.values, features.activity, extractor.first_bins
             )
-            ended = segment.time and segment.time + timedelta(seconds=span_s[1] - span_s[0])
-            encoded.reception = Reception(features, segment.center_hz, ended, segment)
+            encoded.reception = Reception(features, segment.center_hz, ended, segment if live else None)
             return encoded
-
-        def encode(batch: list[Block]) -> list[Encoded]:
-            return list(map(encode_one, batch, list(map(extractor, batch))))
 
         def judgement(window: list[Encoded], part: int, decision: Decision) -> Judgement:
             kept = window[-1].reception
@@ -90,16 +86,20 @@ class Model:
             verdict = self._verdict(source.info.name, center_hz, window, decision)
             return Judgement(verdict, newest, decision.clearance, window, part, extractor)
 
-        size = 1 if live else min(max(_BATCH_SAMPLES // extractor.segment_samples, 1), _LARGEST_BATCH)
         cut = segments(source, extractor.segment_samples)
-        batches = ordered_map(encode, iter(lambda: list(islice(cut, size)), []), threads * (threads > 1))
-        stream = without_unused_samples(chain.from_iterable(batches), self.card.front_end.depth)
-        yield from starmap(judgement, self._decisions(stream))
+        if live or threads > 1:
+            stream = ordered_map(lambda each: self._encode(receive(each)), cut, threads * (threads > 1))
+        else:
+            spurt = max(1, _SPURT // len(extractor.first_bins))
+            stream = in_spurts(map(self._encode, in_spurts(map(receive, cut), spurt)), spurt)
+        yield from starmap(
+            judgement, self._decisions(without_unused_samples(stream, self.card.front_end.depth))
+        )
 
     def judge_cached(self, recording: "Cached") -> Iterator[tuple[Verdict, Evidence]]:
         """The same verdicts from the feature cache, each with the evidence behind it."""
-        encoded = (
-            self._encode(
+        sliced = (
+            self._sliced(
                 bool(recording.starts_run[index]),
                 tuple(recording.span_s[index].tolist()),
                 recording.read(index)[0],
@@ -108,7 +108,7 @@ class Model:
             )
             for index in range(len(recording))
         )
-        for window, _, decision in self._decisions(encoded):
+        for window, _, decision in self._decisions(map(self._encode, sliced)):
             verdict = self._verdict(recording.entry.location, recording.center_hz, window, decision)
             yield verdict, decision.evidence
 
@@ -119,7 +119,7 @@ class Model:
     def _run(self, values: Sequence[NDArray] | NDArray) -> list[Outputs]:
         return [self.runtime(features) for features in network_inputs(self.card.front_end, values)]
 
-    def _encode(
+    def _sliced(
         self,
         starts_run: bool,
         span_s: tuple[float, float],
@@ -128,8 +128,12 @@ class Model:
         first_bins: Iterable[int],
     ) -> Encoded:
         parts = [values[..., first : first + self.card.front_end.fft_size] for first in first_bins]
-        outputs = self._run(parts) if self.card.front_end.feature == "waterfall" else []
-        return Encoded(starts_run, span_s, parts, (activity > 1).tolist(), outputs)
+        return Encoded(starts_run, span_s, parts, (activity > 1).tolist(), [])
+
+    def _encode(self, sliced: Encoded) -> Encoded:
+        if self.card.front_end.feature == "waterfall":
+            sliced.outputs = self._run(sliced.values)
+        return sliced
 
     def _decisions(self, stream: Iterable[Encoded]) -> Iterator[tuple[list[Encoded], int, Decision]]:
         for window in windows(stream, self.card.front_end.depth, lambda each: each.starts_run):

@@ -32,16 +32,16 @@ from lumen_rf.training.paper_recipe import PaperRecipe
 from lumen_rf.training.plan import Plan
 
 _STRANGERS = {
-    "any": 50,
-    "fsk-hobby": 100,
-    "gfsk-toy": 15,
+    "any": 70,
+    "fsk-hobby": 180,
+    "gfsk-toy": 25,
     "lora-hopper": 10,
     "ofdm-video": 6,
     "analog-video": 4,
 }
-_TRAIN_BANK = BankSize(neighbours=340, clutter=15, strangers=_STRANGERS, rare={"zigbee": 45, "packets": 50})
+_TRAIN_BANK = BankSize(neighbours=480, clutter=15, strangers=_STRANGERS, rare={"zigbee": 45, "packets": 120})
 _CALIBRATION_BANK = BankSize(
-    neighbours=100, clutter=0, strangers={"any": 12, "fsk-hobby": 12}, rare={"zigbee": 8, "packets": 8}
+    neighbours=160, clutter=0, strangers={"any": 12, "fsk-hobby": 12}, rare={"zigbee": 8, "packets": 8}
 )
 
 
