@@ -93,7 +93,7 @@ def test_a_busy_sky_is_quiet_even_with_a_neighbour_that_training_left_out(starte
     assert found.count("quiet") >= len(found) - 1
 
 
-@pytest.mark.parametrize(("kind", "quiet"), [("Wi-Fi", 20), ("Zigbee", 20), ("BLE", 18)])
+@pytest.mark.parametrize(("kind", "quiet"), [("Wi-Fi", 20), ("Zigbee", 20), ("BLE", 20)])
 def test_real_packets_in_noise_are_as_quiet_as_the_model_card_says(starter, real, kind, quiet):
     found = packets.verdicts(starter, real, kind, 4)
     assert found.total() == 20

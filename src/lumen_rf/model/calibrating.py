@@ -28,8 +28,15 @@ _KEPT_CLEAN, _KEPT_FIELD = 0.98, 0.95
 """The shares of validation windows that the novelty threshold leaves `known`."""
 _FALSE_SHARE = 0.002
 """The share of background windows that any one class, or `unknown`, may claim."""
-_PRESENCE, _UNKNOWN_PRESENCE, _NOVELTY = 4.5, (4.0, 5.0), (1.4, 1.9)
-"""A few validation sessions can put a threshold anywhere, so the field network's are kept to what works."""
+
+
+@dataclass(frozen=True)
+class Bounds:
+    """A few validation sessions can put a threshold anywhere, so a field network's are kept to what works."""
+
+    presence: float = 5.5
+    unknown_presence: tuple[float, float] = (6.0, 7.0)
+    novelty: tuple[float, float] = (1.7, 1.9)
 
 
 @dataclass(frozen=True)
@@ -79,8 +86,8 @@ def listen(
     )
 
 
-def calibrate(classes: Sequence[str], heard: Heard, learned_background: bool) -> Calibration:
-    """Fit the decision layer. A network that was not taught the neighbours gets prototypes of them."""
+def calibrate(classes: Sequence[str], heard: Heard, bounds: Bounds | None) -> Calibration:
+    """Fit the decision layer. One with no bounds was not taught the neighbours, and gets prototypes."""
     matrix = whitening([embeddings(group) for group in (*heard.train, *heard.strangers)])
     centers = [centers_of(embeddings(group) @ matrix) for group in heard.train]
     checked = [clean + field for clean, field in zip(heard.clean, heard.field, strict=True)]
@@ -123,8 +130,8 @@ def calibrate(classes: Sequence[str], heard: Heard, learned_background: bool) ->
         quiet_curve=_logistic_fit(idle, busy),
         unknown_curve=_logistic_fit(strange if len(strange) else clean + 2, np.concatenate([clean, field])),
     )
-    if learned_background:
-        return _bounded(calibration, heard.background, novelties([heard.background]))
+    if bounds:
+        return _bounded(calibration, bounds, heard.background, novelties([heard.background]))
     loud = [each for each in heard.background if each.presence > calibration.presence_threshold]
     neighbours = [enrolled_prototypes(BACKGROUND, loud, calibration)] if loud else []
     return calibration.model_copy(update={"enrolled": neighbours})
@@ -137,12 +144,14 @@ def _grouped(windows: Sequence[Window], key: Callable[[Window], str]) -> dict[st
     return groups
 
 
-def _bounded(calibration: Calibration, background: Sequence[Evidence], novelties: NDArray) -> Calibration:
+def _bounded(
+    calibration: Calibration, bounds: Bounds, background: Sequence[Evidence], novelties: NDArray
+) -> Calibration:
     """The thresholds of a network that knows background.
 
     A class that looks like background, as a drone on ordinary Wi-Fi does, must be heard more surely.
     """
-    threshold = float(np.clip(calibration.novelty_threshold, *_NOVELTY))
+    threshold = float(np.clip(calibration.novelty_threshold, *bounds.novelty))
     presence, familiar = np.array([each.presence for each in background]), novelties <= threshold
     tops = np.array([each.scores.argmax() for each in background])
 
@@ -153,9 +162,11 @@ def _bounded(calibration: Calibration, background: Sequence[Evidence], novelties
     return calibration.model_copy(
         update={
             "novelty_threshold": threshold,
-            "presence_threshold": _PRESENCE,
-            "presence_thresholds": {label: value for label, value in needed.items() if value > _PRESENCE},
-            "unknown_presence_threshold": float(np.clip(reach(~familiar), *_UNKNOWN_PRESENCE)),
+            "presence_threshold": bounds.presence,
+            "presence_thresholds": {
+                label: value for label, value in needed.items() if value > bounds.presence
+            },
+            "unknown_presence_threshold": float(np.clip(reach(~familiar), *bounds.unknown_presence)),
         }
     )
 

@@ -14,6 +14,8 @@ from lumen_rf.model.decision import Evidence
 
 _SHRINKAGE = 1.0
 _MOST_CENTERS = 12
+_ONE_SESSION = 1.5
+"""A link is often enrolled from one session, which may lie at its edge. More takes in other links."""
 
 
 def embeddings(evidence: Sequence[Evidence]) -> NDArray[np.float64]:
@@ -46,5 +48,5 @@ def enrolled_prototypes(label: str, evidence: Sequence[Evidence], calibration: C
         centers = centers_of(points, 4, 4 * _MOST_CENTERS)
         radius = max(calibration.enrolled_radius, float(distances_to(centers, points).max()))
     else:
-        centers, radius = centers_of(points), calibration.enrolled_radius
+        centers, radius = centers_of(points), _ONE_SESSION * calibration.enrolled_radius
     return Prototypes(label=label, centers=centers, radius=radius)

@@ -10,6 +10,7 @@ from pathlib import Path
 from lumen_rf.data.bank import FIRST_SEED, BankSize, random_links
 from lumen_rf.data.preparing import features_of
 from lumen_rf.data.split import Division, Stretch
+from lumen_rf.model.calibrating import Bounds
 from lumen_rf.model.file import STARTER
 from lumen_rf.training.field_recipe import FieldSchedule
 from lumen_rf.training.fitting import FieldCourse, fit_model
@@ -31,6 +32,7 @@ COURSE = FieldCourse(
     # Zigbee is in neither bank, so that there is a neighbour by which to measure what a new kind does.
     BankSize(neighbours=2200, clutter=500, strangers={"any": 400}, rare={"packets": 500}),
     BankSize(neighbours=250, clutter=0, strangers={"any": 60}, rare={"packets": 30}),
+    Bounds(4.5, (4.0, 5.5), (1.4, 1.9)),  # It has met five times the skies, and is fooled by fewer.
     start=None,
 )
 
