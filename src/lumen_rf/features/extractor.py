@@ -19,7 +19,7 @@ from lumen_rf.units import format_si
 _EPSILON = 1e-10
 """The paper's guard for the logarithm."""
 _SCREENING_ROWS, _SCREENING_BANDS = 64, 128
-_KEPT_BYTES = 12 << 20
+_KEPT_BYTES = 5 << 20
 _FEWEST_LOOKS = 16
 """With fewer samples than this to a band, there is no floor to tell a signal from."""
 _RATE_TOLERANCE = 1e-3

@@ -133,5 +133,4 @@ class FileSource(StoredSource):
             return np.frombuffer(file.read(count), np.uint8)
         lead = offset % mmap.ALLOCATIONGRANULARITY
         mapped = mmap.mmap(file.fileno(), lead + count, offset=offset - lead, access=mmap.ACCESS_READ)
-        mapped.madvise(mmap.MADV_SEQUENTIAL)
         return np.frombuffer(mapped, np.uint8, count, lead)
