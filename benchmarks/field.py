@@ -1,4 +1,4 @@
-"""The field model's accuracy on the 14 simulated aircraft, with seeds that no tuning has used.
+"""The field model's accuracy on the 14 simulated aircraft, on sessions that training never met.
 
     python -m benchmarks.field DIR [--rival LUMEN.onnx]
 

@@ -31,7 +31,7 @@ class Settings(BaseModel):
 
 
 class Debounce(Settings):
-    """How verdicts become events. A known window scores its confidence, and an unknown one 0.75."""
+    """How verdicts become events. A known window scores up to 1, and an unknown one 0.75."""
 
     known_score: float = Field(default=3.6, gt=0)
     """Windows overlap, so one odd segment can spoil three of them. This takes at least four."""
