@@ -59,7 +59,7 @@ def test_without_matplotlib_there_is_json_and_no_stale_plot(tmp_path, monkeypatc
         bench("starter", 1800, output=tmp_path)
     bench("starter", 0.01, output=tmp_path, force=True)
     assert [path.name for path in tmp_path.iterdir()] == ["bench.json"]
-    assert "'.[report]'" in caplog.text
+    assert "'lumen-rf[report]'" in caplog.text
 
 
 def test_a_stopped_run_reports_what_it_has():

@@ -45,7 +45,7 @@ class FieldSchedule:
     epochs: int = 16
     passes: int = 4
     """Draws of each recorded segment in an epoch, within the two bounds on steps."""
-    fewest_steps: int = 40
+    fewest_steps: int = 64
     most_steps: int = 300
     learning_rate: float = 1e-3
     background_share: float = 0.3
