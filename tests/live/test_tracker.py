@@ -160,3 +160,9 @@ def test_windows_that_barely_clear_the_background_keep_a_detection_but_raise_non
     assert events_of(faint(0)) == []
     first, *_, last = events_of(in_a_row("A" * 10) + faint(1))
     assert (first.type, last.type, last.reason, last.id) == ("detected", "lost", "stopped", first.id)
+
+
+@pytest.mark.parametrize(("clearance", "detected_s"), [(2.0, 0.4), (1.0, 0.8)])
+def test_doubt_between_two_classes_delays_only_a_link_that_is_itself_in_doubt(clearance, detected_s):
+    windows = [replace(each, clearance=clearance) for each in in_a_row("A" * 12, confidence=0.5)]
+    assert story(windows)[0] == ("detected", "A", detected_s)
