@@ -74,6 +74,6 @@ class Sky:
 
 
 def pick(rng: np.random.Generator, weights: Sequence[float]) -> int:
-    """An index, by weight. On short lists this is ten times as fast as `rng.choice`."""
+    """An index, by weight. It spares each draw the checks that `rng.choice` makes."""
     bounds = list(accumulate(weights))
     return bisect_left(bounds, rng.random() * bounds[-1])
