@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from lumen_rf.compiled import compiled
 
 _SPAN = 512
+_LANES = 2048
 
 
 def fingerprint(samples: NDArray) -> int:
@@ -27,9 +28,18 @@ def fingerprint(samples: NDArray) -> int:
 
 @compiled
 def _peak(values: NDArray) -> int:
-    best = 0
-    highest = -np.inf
-    for index in range(len(values) // 2):
-        if values[2 * index] > highest:
-            best, highest = index, values[2 * index]
-    return best
+    """The first sample with the largest I. Many running maxima, side by side, fill the CPU's vectors."""
+    if not len(values):
+        return 0
+    tops = values[:_LANES].copy()
+    for start in range(0, len(values), _LANES):
+        row = values[start : start + _LANES]
+        for lane in range(len(row)):
+            tops[lane] = row[lane] if row[lane] > tops[lane] else tops[lane]
+    highest, first = tops[::2].max(), len(values)
+    for top in np.flatnonzero(tops[::2] == highest):
+        for index in range(2 * top, first, _LANES):
+            if values[index] == highest:
+                first = index
+                break
+    return first // 2
