@@ -1,7 +1,7 @@
 """From a segment to its features, for a recording as wide as the model or wider."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,7 +19,8 @@ from lumen_rf.units import format_si
 _EPSILON = 1e-10
 """The paper's guard for the logarithm."""
 _SCREENING_ROWS, _SCREENING_BANDS = 64, 128
-_KEPT_BYTES = 5 << 20
+_KEPT_BYTES = 4_000_000
+"""Under the 4 MiB from which NumPy asks for huge pages, which would add 5 MB to the RSS."""
 _FEWEST_LOOKS = 16
 """With fewer samples than this to a band, there is no floor to tell a signal from."""
 _RATE_TOLERANCE = 1e-3
@@ -63,9 +64,7 @@ class Extractor:
         """`repeatable` gives the same bits in every process, for a little speed."""
         self.front_end, self.info, self._repeatable = front_end, info, repeatable
         self.segment_samples = round(front_end.segment_s * info.sample_rate_hz)
-        ratio = info.sample_rate_hz / front_end.sample_rate_hz
-        self._check_rate(ratio)
-        width = front_end.fft_size
+        ratio, width = rate_ratio(front_end, info), front_end.fft_size
         if front_end.feature == "psd":
             pool = max(1, width // _SCREENING_BANDS)
             self.framing = Framing(pool * _fast_size(ratio * width / pool), pool, _SCREENING_ROWS, False)
@@ -81,9 +80,9 @@ class Extractor:
     def __call__(self, segment: Block) -> Features:
         count, framing = len(segment.samples), self.framing
         if count < self.segment_samples and framing.tapered:
-            framing = replace(framing, rows=max(1, framing.rows * count // self.segment_samples))
+            framing = framing._replace(rows=max(1, framing.rows * count // self.segment_samples))
         elif not framing.tapered:
-            framing = replace(framing, rows=max(1, min(framing.rows, count // framing.fft_size)))
+            framing = framing._replace(rows=max(1, min(framing.rows, count // framing.fft_size)))
         spectra = measure(segment.samples, self.info.scale, framing, self._repeatable)
         power = float(spectra.mean.sum()) / framing.fft_size
         if not math.isfinite(power):
@@ -109,15 +108,19 @@ class Extractor:
                 values = waterfall.fill_with_noise(values, looks(count, framing))
         return Features(values, by_slice, spectra, noise, 10 * math.log10(power + 1e-20))
 
-    def _check_rate(self, ratio: float) -> None:
-        ours, theirs = (format_si(each.sample_rate_hz, "S/s") for each in (self.front_end, self.info))
-        if ratio < 1 - _RATE_TOLERANCE:
-            raise LumenError(
-                f"{self.info.name}: sampled at {theirs}, which is narrower than the model's {ours}. "
-                "Record at that rate or more, or train a model at this one"
-            )
-        if ratio > MAX_RATE_RATIO or self.segment_samples > MAX_SEGMENT_SAMPLES:
-            raise LumenError(f"{self.info.name}: {theirs} is too wide to judge with a model of {ours}")
+
+def rate_ratio(front_end: FrontEnd, info: SourceInfo) -> float:
+    """How many times as wide as the model a source is. One that cannot be judged is refused."""
+    ratio = info.sample_rate_hz / front_end.sample_rate_hz
+    ours, theirs = (format_si(each.sample_rate_hz, "S/s") for each in (front_end, info))
+    if ratio < 1 - _RATE_TOLERANCE:
+        raise LumenError(
+            f"{info.name}: sampled at {theirs}, which is narrower than the model's {ours}. "
+            "Record at that rate or more, or train a model at this one"
+        )
+    if ratio > MAX_RATE_RATIO or round(front_end.segment_s * info.sample_rate_hz) > MAX_SEGMENT_SAMPLES:
+        raise LumenError(f"{info.name}: {theirs} is too wide to judge with a model of {ours}")
+    return ratio
 
 
 def _fast_size(ideal: float) -> int:

@@ -33,6 +33,9 @@ def segments(source: Source, size: int) -> Iterator[Block]:
         if block.gap:
             yield from finish_run()
             previous, pending, held = None, [], 0
+        if len(block.samples) == size and not pending and previous is not None:
+            yield (previous := block)
+            continue
         used = 0
         while used < len(block.samples):
             pending.append(_cut(block, used, used + size - held, rate_hz))

@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,8 +13,7 @@ from lumen_rf.compiled import compiled
 from lumen_rf.sources.base import zero_and_full_scale
 
 
-@dataclass(frozen=True)
-class Framing:
+class Framing(NamedTuple):
     """How a segment is cut into FFT frames, and how their power is pooled into rows and bands."""
 
     fft_size: int
@@ -56,7 +56,7 @@ def measure(samples: NDArray, scale: float, framing: Framing, repeatable: bool =
         _weights(size, framing.tapered, scale / full_scale),
         starts,
         row_ends,
-        fftw.buffer(4 * (size + 8)),
+        fftw.buffer(5 * (size + 8)),
         mean,
         cells,
     )
@@ -127,8 +127,13 @@ def _transform(
     """
     length, period = np.uint64(2 * len(mean)), np.uint64(len(weights))
     stride = -(-2 * len(mean) // 16) * 16  # Side by side, they never push each other out of the cache.
-    before, after, squares = scratch[:stride], scratch[stride : 2 * stride], scratch[2 * stride : 3 * stride]
-    factors = scratch[3 * stride :]
+    before, factors, squares = (
+        scratch[:stride],
+        scratch[stride : 2 * stride],
+        scratch[2 * stride : 3 * stride],
+    )
+    even, odd = scratch[3 * stride : 4 * stride], scratch[4 * stride :]
+    source, targets = before.ctypes.data, (even.ctypes.data, odd.ctypes.data)
     for i in range(period):
         factors[i] = weights[i]
     pool = len(mean) // cells.shape[1]
@@ -139,7 +144,7 @@ def _transform(
             full += np.float32(abs(_centred(values[start + i], zero)) >= limit)
         clipped += int(full)
         for i in range(length):
-            squares[i] = 0
+            squares[i] = even[i] = 0
         for frame in range(first, row_ends[row]):
             start = np.uint64(2 * starts[frame])
             if period == length:  # A second loop around so short a one would cost 3 % of the whole.
@@ -149,9 +154,11 @@ def _transform(
                 for done in range(np.uint64(0), length, period):
                     for i in range(period):
                         before[done + i] = _centred(values[start + done + i], zero) * factors[i]
-            fftw.execute_compiled(plan, before.ctypes.data, after.ctypes.data)
-            for i in range(length):
-                squares[i] += after[i] * after[i]
+            left = row_ends[row] - frame
+            fftw.execute_compiled(plan, source, targets[left & 1])
+            if left & 1:  # Two frames at a time halve the stores, which are what this loop waits for.
+                for i in range(length):
+                    squares[i] += even[i] * even[i] + odd[i] * odd[i]
         share = np.float32(1 / (pool * (row_ends[row] - first)))
         if pool == 1:
             for band in range(len(mean)):

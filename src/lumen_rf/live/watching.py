@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from lumen_rf.errors import LumenError
-from lumen_rf.features.extractor import Extractor
+from lumen_rf.features.extractor import rate_ratio
 from lumen_rf.live.buffer import POLL_S, Buffer
 from lumen_rf.live.events import Event, Health, OutputState, Snapshot
 from lumen_rf.live.health import Monitor
@@ -91,7 +91,7 @@ class _Pipeline:
             reader.tour = Tour(source, settings.freq, dwell_s)
             places = ", ".join(format_si(center_hz, "Hz") for center_hz in settings.freq)
             log.info("visiting %s in turn: the revisit time is %.2f s", places, reader.tour.revisit_s)
-        Extractor(front_end, info)  # A rate that cannot be judged is refused before anything starts.
+        rate_ratio(front_end, info)  # A rate that cannot be judged is refused before anything starts.
         if reader.live:
             _warm_up(model, info)
         self._model, self._listener = model, listener
