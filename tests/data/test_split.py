@@ -11,7 +11,7 @@ from lumen_rf.data.catalog import load_catalog
 from lumen_rf.data.entry import Entry
 from lumen_rf.data.preparing import features_of
 from lumen_rf.data.split import Stretch, divide, sessions_of
-from lumen_rf.data.windows import BalancedSampler, screened_windows
+from lumen_rf.data.windows import balanced, screened_windows
 from lumen_rf.errors import LumenError
 from lumen_rf.features.settings import FrontEnd
 from tests.signals import pairs, save, toy
@@ -117,6 +117,6 @@ def test_sampling_balances_classes_and_states():
         Stretch.whole(recording(label, "s", activity=(9,) * size, state=state))
         for (label, state), size in sizes.items()
     ]
-    sampler, rng = BalancedSampler(screened_windows(stretches, 1)), np.random.default_rng(0)
+    sampler, rng = balanced(screened_windows(stretches, 1)), np.random.default_rng(0)
     drawn = Counter(sampler.draw(rng).recording.entry.state for _ in range(4000))
     assert [drawn[state] / 4000 for _, state in sizes] == pytest.approx([0.25, 0.25, 0.5], abs=0.03)

@@ -82,10 +82,11 @@ def test_a_recording_shorter_than_a_segment_gets_a_verdict(starter, video):
     assert (window.end_s, summary.label) == (0.05, "ofdm-video")
 
 
-def test_a_signal_in_the_last_part_segment_is_heard(starter, video):
-    silence = noise(8_000_000, level=1e-4)
+@pytest.mark.parametrize("level", [1e-3, 1e-2])
+def test_a_signal_in_the_last_part_segment_is_named(starter, video, level):
+    silence = noise(8_000_000, level=level)
     *_, summary = starter.identify(np.concatenate([silence, video[:1_400_000]]), sample_rate_hz=20e6)
-    assert summary.status != "quiet"
+    assert summary.label == "ofdm-video"
 
 
 def test_a_link_35_mhz_off_centre_is_found_at_100_ms_per_second(starter):

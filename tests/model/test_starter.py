@@ -128,6 +128,22 @@ def test_an_enrolled_stranger_is_named_in_other_sessions_and_old_classes_stay(st
     assert labels(model, others) == labels(starter, others)
 
 
+def test_a_link_too_sparse_to_be_heard_is_named_once_enrolled_and_the_sky_stays_quiet(starter, tmp_path):
+    lumen_rf.enroll(starter, "dsmx", "sim:dsmx?seconds=3&seed=1", tmp_path / "m.onnx")
+    model = lumen_rf.load_model(tmp_path / "m.onnx")
+    found = labels(model, (f"dsmx?seconds=0.6&seed={seed}" for seed in range(2, 7)))
+    assert found.count("dsmx") >= 0.9 * len(found)
+    assert "dsmx" not in labels(model, (f"background+bluetooth?seconds=0.4&seed={n}" for n in range(12)))
+    events = lumen_rf.watch(model, "sim:dsmx?seconds=2&seed=9")
+    assert [event.label for event in events if event.type == "detected"] == ["dsmx"]
+
+
+@pytest.mark.parametrize("kind", ["wifi", "bluetooth", "ble"])
+def test_a_neighbour_cannot_be_enrolled_as_a_link(starter, tmp_path, kind):
+    with pytest.raises(lumen_rf.LumenError, match="cannot be told from background"):
+        lumen_rf.enroll(starter, "x", f"sim:{kind}?seconds=1", tmp_path / "m.onnx")
+
+
 def test_enrolling_says_when_the_class_is_an_existing_one(cli, tmp_path):
     done = cli("enroll", "starter", "mine", "sim:air-2s?seconds=0.5", "-o", tmp_path / "m.onnx")
     assert "cannot be told from 'ofdm-video'" in done.stderr

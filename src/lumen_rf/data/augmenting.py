@@ -69,33 +69,33 @@ class Mixer:
         )  # A drooping filter.
         self._fades = _fading(rng, np.linspace(0, 1, ROWS), 12)
 
-    def mix(self, rng: np.random.Generator, cast: Cast) -> Scene:
-        """Each window gives its first segment, or a segment's length that begins in it."""
+    def mix(self, rng: np.random.Generator, cast: Cast, place: int | None = None) -> Scene:
+        """Each window gives its segment at `place`, or else a segment's length from around its first."""
         own_noise = np.zeros((ROWS, len(self._across)), np.float32)
         power = self._continuous(rng) if cast.continuous else np.zeros_like(own_noise)
         for window in cast.links:
-            self._add(rng, window, power, own_noise, is_link=True)
+            self._add(rng, cut(rng, window, place), power, own_noise, is_link=True)
         link_power = _coarse_excess(power, own_noise)
         for window in cast.neighbours:
-            self._add(rng, window, power, own_noise, is_link=False)
+            self._add(rng, cut(rng, window, place), power, own_noise, is_link=False)
         share = link_power / (_coarse_excess(power, own_noise) + 0.3)
         cells = self._receive(rng, power, own_noise)
         noise = receiver_noise(steady_level(cells, self._samples, self._framing))
         return Scene(encode(cells, noise), np.minimum(share, 1))
 
     def _add(
-        self, rng: np.random.Generator, window: Window, power: NDArray, own_noise: NDArray, is_link: bool
+        self, rng: np.random.Generator, coded: NDArray, power: NDArray, own_noise: NDArray, is_link: bool
     ) -> None:
-        coded, by_row, by_band = _cut(rng, window)
+        by_row, by_band = _margins(coded, LEVELS)
         if rng.random() < 0.5:
             coded, by_band = np.ascontiguousarray(coded[:, ::-1]), by_band[::-1]
         burst_db = 10 * np.log10(max(np.partition(by_row, -4)[-4:].mean(), 1e-3))
         if not is_link:
             gain_db = -(max(0, rng.uniform(-0.7, 1)) ** 2) * np.clip(burst_db + 6, 0, 30)
-        elif rng.random() < 0.25:
+        elif rng.random() < 0.15:
             gain_db = 0.0
         else:
-            highest_db = min(burst_db, 12) if rng.random() < 0.6 else burst_db
+            highest_db = min(burst_db, 12) if rng.random() < 0.75 else burst_db
             gain_db = min(0, _WEAKEST_DB + rng.random() * (highest_db - _WEAKEST_DB) - burst_db)
         across = self._ripples[rng.integers(_CHANNELS)] * np.float32(10 ** (gain_db / 10))
         along = self._fades[rng.integers(_CHANNELS)]
@@ -149,26 +149,20 @@ def _fading(rng: np.random.Generator, axis: NDArray, most_cycles: float) -> NDAr
     return (np.abs(1 + echoes.sum(0)) ** 2).astype(np.float32)
 
 
-def _cut(rng: np.random.Generator, window: Window) -> tuple[NDArray, NDArray, NDArray]:
-    """A segment's length from a random time, and its power over the noise by row and by band.
+def cut(rng: np.random.Generator, window: Window, place: int | None = None) -> NDArray[np.uint8]:
+    """A segment's length that reaches into the next segment, or else the one before, if that holds a signal.
 
-    It runs on into the next segment where that holds the signal too, and otherwise wraps around.
+    Only a segment with neither wraps around, since the seam breaks a link's rhythm.
     """
-    recording, first, part = window.recording, window.segments[0], window.part
-    runs_on = (
-        first + 1 < window.stretch.stop
-        and not recording.starts_run[first + 1]
-        and np.isclose(recording.span_s[first, 1], recording.span_s[first + 1, 0], rtol=0, atol=1e-9)
-        and recording.activity[first + 1, part] > 1
-    )
-    stored = recording.read(first, 1 + bool(runs_on), part).reshape(-1, recording.width)
-    start = rng.integers(ROWS)
-    coded = stored.take(np.arange(start, start + ROWS), 0, mode="wrap")
-    by_row, by_band = _margins(coded, LEVELS)
-    if runs_on and by_band.sum() < 0.2 * _margins(stored[:ROWS], LEVELS)[1].sum():
-        coded = stored[:ROWS]
-        by_row, by_band = _margins(coded, LEVELS)
-    return coded, by_row, by_band
+    recording, part, own = window.recording, window.part, window.segments[place or 0]
+    if place is not None:
+        return recording.read(own, 1, part)[0]
+    first = next((first for first in (own, own - 1) if window.stretch.runs_on(first, part)), None)
+    if first is None:
+        return np.roll(recording.read(own, 1, part)[0], rng.integers(ROWS), 0)
+    pair = recording.read(first, 2, part)
+    coded = pair.reshape(2 * ROWS, -1)[rng.integers(ROWS + 1) :][:ROWS]
+    return coded if _excess(coded, LEVELS) >= 0.2 * _excess(pair[own - first], LEVELS) else pair[own - first]
 
 
 def _partly(rng: np.random.Generator, by_row: NDArray) -> NDArray[np.float32]:
@@ -178,7 +172,7 @@ def _partly(rng: np.random.Generator, by_row: NDArray) -> NDArray[np.float32]:
 
 
 def _shift(rng: np.random.Generator, by_band: NDArray) -> int:
-    """A shift in frequency that keeps most of the signal, and brings no edge that cut it into the band."""
+    """A shift in frequency that keeps much of the signal, and brings no edge that cut it into the band."""
     bands = len(by_band)
     weights = np.maximum(by_band - 0.15, 0)
     weights[bands // 2 - 1 : bands // 2 + 2] = weights[bands // 2 - 2 : bands // 2 + 3].min()  # Not DC.
@@ -186,7 +180,7 @@ def _shift(rng: np.random.Generator, by_band: NDArray) -> int:
         kept, edge = (
             (weights[: bands - shift], weights[:2]) if shift >= 0 else (weights[-shift:], weights[-2:])
         )
-        if kept.sum() >= 0.6 * weights.sum() and edge.max() <= 0.05 * weights.max():
+        if kept.sum() >= 0.4 * weights.sum() and edge.max() <= 0.05 * weights.max():
             return int(shift)
     return 0
 
@@ -201,6 +195,12 @@ def _margins(coded: NDArray, levels: NDArray) -> tuple[NDArray, NDArray]:
             by_band[band] += levels[cells[band]]
         by_row[row] = total
     return by_row / len(by_band) - 1, np.maximum(by_band / len(by_row) - 1, 0)
+
+
+@compiled
+def _excess(coded: NDArray, levels: NDArray) -> float:
+    """The mean power over the noise, of a sample of the cells."""
+    return levels[coded[:, ::3].ravel()].mean() - 1
 
 
 @compiled

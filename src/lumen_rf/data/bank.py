@@ -1,7 +1,8 @@
 """Built-in simulated neighbours and strangers, so that clean recordings alone give a model for the field."""
 
+import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -19,6 +20,9 @@ Purpose = Literal["train", "calibrate"]
 FIRST_SEED = 7_000_000
 """Built-in signals use seeds from here on, which keeps them apart from users' simulated sets."""
 
+LONE = "\0lone"
+"""The state of the built-in skies that hold one kind of neighbour."""
+
 _NEIGHBOUR_ODDS = {"wifi": 0.7, "bluetooth": 0.55, "ble": 0.45, "mouse": 0.12, "microwave": 0.1}
 
 
@@ -26,12 +30,20 @@ _NEIGHBOUR_ODDS = {"wifi": 0.7, "bluetooth": 0.55, "ble": 0.45, "mouse": 0.12, "
 class BankSize:
     """How many built-in scenes of each kind to simulate."""
 
-    neighbours: int
+    busy: int
+    lone: Mapping[str, int]
+    """Skies of one kind of neighbour. They are cheap to make, and give the rarer kinds their due."""
     clutter: int
     strangers: Mapping[str, int]
     """Made-up links of each of the simulator's families."""
-    rare: Mapping[str, int] = field(default_factory=dict)
-    """Scenes that are built around one more kind of neighbour."""
+
+    def scaled(self, share: float) -> "BankSize":
+        """A part of the same scenes."""
+        lone, strangers = (
+            {name: math.ceil(share * count) for name, count in counts.items()}
+            for counts in (self.lone, self.strangers)
+        )
+        return BankSize(math.ceil(share * self.busy), lone, math.ceil(share * self.clutter), strangers)
 
 
 def hears_wifi(front_end: FrontEnd, centers_hz: Sequence[float | None]) -> bool:
@@ -53,14 +65,18 @@ def bank(front_end: FrontEnd, size: BankSize, purpose: Purpose, segments: int) -
         front_end = replace(front_end, sample_rate_hz=rate_hz, segment_s=segment_s)
     first = FIRST_SEED + 100_000 * (purpose == "calibrate")
     entries = []
-    extras = [None] * size.neighbours + [kind for kind, count in size.rare.items() for _ in range(count)]
-    for seed, extra in enumerate(extras, first):
+    for seed in range(first, first + size.busy):
         rng = np.random.default_rng([seed, 1])
         kinds = [kind for kind, odds in _NEIGHBOUR_ODDS.items() if rng.random() < odds] or ["wifi"]
-        if extra:
-            kinds = [extra, *kinds[: seed % 2]]
         keys = f"neighbours={','.join(kinds)}&freq={rng.integers(2405, 2480)}M"
         entries.append(_entry(f"background?{keys}", BACKGROUND, f"sky-{seed}", seed, front_end, segments))
+    for kind, count in size.lone.items():
+        for seed in range(first + 50_000, first + 50_000 + count):
+            # Some are near, or loud would mean a link. But loudness is all that tells some toys from a mouse.
+            nearby = f"&interference={22 + seed % 19}" * (seed % 6 == 0 and kind != "mouse")
+            scene = f"background?neighbours={kind}&freq={2410 + seed % 64}M{nearby}"
+            entry = _entry(scene, BACKGROUND, f"{kind}-{seed}", seed, front_end, segments)
+            entries.append(replace(entry, state=LONE))
     entries += random_links("clutter", BACKGROUND, range(first, first + size.clutter), 1, front_end, segments)
     for family, count in size.strangers.items():
         entries += random_links(family, STRANGER, range(first, first + count), 3, front_end, segments)
@@ -73,10 +89,12 @@ def random_links(
     """Several recordings of each made-up link, with other hop sets and levels, filed as one session."""
     entries = []
     for variant in variants:
+        # FM video has no rhythm, and its width follows the picture, so all of it counts as one link.
+        session = family if family == "analog-video" else f"{family}-{variant}"
         for seed in range(takes * variant, takes * (variant + 1)):
             snr_db = 8 + 34 * np.random.default_rng([seed, 2]).random() ** 1.5
             scene = f"random-{family}?variant={variant}&neighbours=none&snr={snr_db:.0f}"
-            entries.append(_entry(scene, label, f"{family}-{variant}", seed, front_end, segments))
+            entries.append(_entry(scene, label, session, seed, front_end, segments))
     return entries
 
 

@@ -1,18 +1,20 @@
 """Skies for the field network to learn from: recorded links among recorded and built-in neighbours."""
 
-from bisect import bisect_left
-from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import replace
-from itertools import accumulate
 
 import numpy as np
 
 from lumen_rf.data.augmenting import Cast, Mixer
-from lumen_rf.data.bank import STRANGER
+from lumen_rf.data.bank import LONE, STRANGER
 from lumen_rf.data.entry import BACKGROUND
 from lumen_rf.data.split import Stretch
-from lumen_rf.data.windows import BalancedSampler, Window, screened_windows
+from lumen_rf.data.windows import Lottery, Window, balanced, screened_windows
+
+_AROUND_A_LINK = Lottery(range(3), (0.17, 0.48, 0.35))
+_WITH_NO_LINK = Lottery(range(4), (0.04, 0.54, 0.36, 0.06))
+"""How many layers of background a sky has."""
+_LONE_SHARE = 0.4
+"""Of the skies with no link, those that are built around one kind of neighbour."""
 
 
 class Sky:
@@ -20,15 +22,16 @@ class Sky:
 
     def __init__(self, mixer: Mixer, recorded: Sequence[Window], built_in: Sequence[Window]) -> None:
         self.mixer = mixer
-        self.links = BalancedSampler([window for window in recorded if window.label != BACKGROUND])
+        self.links = balanced([window for window in recorded if window.label != BACKGROUND])
         self.strangers = [window for window in built_in if window.label == STRANGER]
-        pools = defaultdict(list)
-        for origin, windows in enumerate((recorded, built_in)):
-            for window in windows:
-                if window.label == BACKGROUND:
-                    pools[origin].append(window)
-        self._backgrounds = list(pools.values())
-        self._weights = np.sqrt([len(pool) for pool in self._backgrounds]).tolist()
+        self._lone = [window for window in built_in if window.recording.entry.state == LONE]
+        own, busy = (
+            [w for w in windows if w.label == BACKGROUND and w.recording.entry.state != LONE]
+            for windows in (recorded, built_in)
+        )
+        self._backgrounds = Lottery(
+            [own, busy, self._lone], np.sqrt([len(own), len(busy), len(self._lone) / 25])
+        )
 
     @classmethod
     def of(cls, mixer: Mixer, recorded: Sequence[Stretch], built_in: Sequence[Stretch], depth: int) -> "Sky":
@@ -36,44 +39,34 @@ class Sky:
 
     def sessions(self) -> list[str]:
         """All that it draws from."""
-        pools = (self.links.pool, self.strangers, *self._backgrounds)
+        pools = (self.links.pool, self.strangers, *self._backgrounds.pool)
         return sorted({window.recording.entry.session for pool in pools for window in pool})
 
-    def neighbours(
-        self, rng: np.random.Generator, odds: Sequence[float] = (0.25, 0.48, 0.27)
-    ) -> list[Window]:
-        """None, one or more layers of background, with the given odds for each number."""
-        if not self._backgrounds:
+    def neighbours(self, rng: np.random.Generator, layers: Lottery[int] = _AROUND_A_LINK) -> list[Window]:
+        """None, one or more layers of background."""
+        if not any(self._backgrounds.pool):
             return []
-        pools = [self._backgrounds[pick(rng, self._weights)] for _ in range(pick(rng, odds))]
-        return [pool[rng.integers(len(pool))] for pool in pools]
+        return [_any_of(rng, self._backgrounds.draw(rng)) for _ in range(layers.draw(rng))]
 
     def linked(self, rng: np.random.Generator, count: int) -> Cast:
         return Cast([self.links.draw(rng) for _ in range(count)], self.neighbours(rng))
 
     def background(self, rng: np.random.Generator) -> Cast:
-        return Cast([], self.neighbours(rng, (0.04, 0.54, 0.36, 0.06)))
+        neighbours = self.neighbours(rng, _WITH_NO_LINK)
+        if self._lone and rng.random() < _LONE_SHARE:
+            neighbours[:1] = [_any_of(rng, self._lone)]
+        return Cast([], neighbours)
 
     def stranger(self, rng: np.random.Generator) -> Cast:
         if not self.strangers or rng.random() < 0.08:
             return Cast([], self.neighbours(rng), continuous=True)
-        return Cast([self.strangers[rng.integers(len(self.strangers))]], self.neighbours(rng))
+        return Cast([_any_of(rng, self.strangers)], self.neighbours(rng))
 
     def window(self, rng: np.random.Generator, cast: Cast, depth: int) -> list[np.ndarray]:
         """Consecutive waterfalls under one and the same channel."""
         seed = rng.integers(2**32)
-
-        def at(place: int) -> Cast:
-            links, neighbours = (
-                [replace(window, segments=window.segments[place:]) for window in windows]
-                for windows in (cast.links, cast.neighbours)
-            )
-            return Cast(links, neighbours, cast.continuous)
-
-        return [self.mixer.mix(np.random.default_rng(seed), at(place)).coded for place in range(depth)]
+        return [self.mixer.mix(np.random.default_rng(seed), cast, place).coded for place in range(depth)]
 
 
-def pick(rng: np.random.Generator, weights: Sequence[float]) -> int:
-    """An index, by weight. It spares each draw the checks that `rng.choice` makes."""
-    bounds = list(accumulate(weights))
-    return bisect_left(bounds, rng.random() * bounds[-1])
+def _any_of(rng: np.random.Generator, windows: Sequence[Window]) -> Window:
+    return windows[int(rng.integers(len(windows)))]

@@ -31,6 +31,16 @@ class Stretch:
     def whole(cls, recording: Cached) -> "Stretch":
         return cls(recording, 0, len(recording))
 
+    def runs_on(self, first: int, part: int) -> bool:
+        """Whether a segment and the next follow without a gap, both with a signal in this slice."""
+        recording = self.recording
+        return bool(
+            self.first <= first < self.stop - 1
+            and not recording.starts_run[first + 1]
+            and abs(recording.span_s[first, 1] - recording.span_s[first + 1, 0]) < 1e-9
+            and recording.activity[first : first + 2, part].min() > 1
+        )
+
 
 @dataclass
 class Division:

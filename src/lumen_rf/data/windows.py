@@ -1,8 +1,11 @@
 """The windows of a data set, and the paper's balanced sampling of them."""
 
+from bisect import bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import accumulate
+from typing import Generic, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +14,8 @@ from lumen_rf.data.cache import Cached
 from lumen_rf.data.entry import BACKGROUND
 from lumen_rf.data.split import Stretch
 from lumen_rf.features.segments import windows
+
+Item = TypeVar("Item")
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,18 +62,22 @@ def screened_windows(stretches: Iterable[Stretch], depth: int) -> list[Window]:
     return found
 
 
-class BalancedSampler:
+class Lottery(Generic[Item]):
+    """Draws from a pool by weight. It spares each draw the checks that `rng.choice` makes."""
+
+    def __init__(self, pool: Sequence[Item], weights: Iterable[float]) -> None:
+        self.pool, self._bounds = pool, list(accumulate(weights))
+
+    def draw(self, rng: np.random.Generator) -> Item:
+        return self.pool[bisect_right(self._bounds, rng.random() * self._bounds[-1])]
+
+
+def balanced(pool: Sequence[Window]) -> Lottery[Window]:
     """Draws every class equally often, and within a class every flight state."""
-
-    def __init__(self, pool: Sequence[Window]) -> None:
-        self.pool = pool
-        keys = [(window.label, window.recording.entry.state) for window in pool]
-        sizes = Counter(keys)
-        states = Counter(label for label, _ in sizes)
-        self._cumulative = np.cumsum([1 / (sizes[key] * states[key[0]]) for key in keys])
-
-    def draw(self, rng: np.random.Generator) -> Window:
-        return self.pool[int(self._cumulative.searchsorted(rng.random() * self._cumulative[-1]))]
+    keys = [(window.label, window.recording.entry.state) for window in pool]
+    sizes = Counter(keys)
+    states = Counter(label for label, _ in sizes)
+    return Lottery(pool, (1 / (sizes[key] * states[key[0]]) for key in keys))
 
 
 def at_most(pool: Sequence[Window], per_class: int) -> list[Window]:

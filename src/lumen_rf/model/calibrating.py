@@ -1,6 +1,5 @@
 """Setting the decision layer's figures: prototypes from training windows, all else from validation ones."""
 
-import math
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -17,7 +16,7 @@ from lumen_rf.data.sky import Sky
 from lumen_rf.data.split import Stretch
 from lumen_rf.data.windows import Window, at_most, screened_windows
 from lumen_rf.model.card import Calibration, Prototypes
-from lumen_rf.model.decision import Evidence, novelty
+from lumen_rf.model.decision import EVEN_ODDS, Evidence, novelty
 from lumen_rf.model.listening import as_recorded, in_the_field
 from lumen_rf.model.model import Model
 from lumen_rf.model.prototypes import centers_of, distances_to, embeddings, enrolled_prototypes, whitening
@@ -28,6 +27,10 @@ _KEPT_CLEAN, _KEPT_FIELD = 0.98, 0.95
 """The shares of validation windows that the novelty threshold leaves `known`."""
 _FALSE_SHARE = 0.002
 """The share of background windows that any one class, or `unknown`, may claim."""
+_UNMET_SKIES = 0.75
+"""Over many more skies than calibration hears, background reaches about this much more presence."""
+_STORED_SKIES = 1100
+"""The background windows that a model file keeps, at 128 bytes each: those most like links."""
 
 
 @dataclass(frozen=True)
@@ -124,8 +127,8 @@ def calibrate(classes: Sequence[str], heard: Heard, bounds: Bounds | None) -> Ca
         ],
         enrolled_radius=_enrolled_radius(heard.strangers or checked, matrix),
         temperature=_temperature(checked),
-        presence_threshold=math.log(2),
-        unknown_presence_threshold=math.log(2),
+        presence_threshold=EVEN_ODDS,
+        unknown_presence_threshold=EVEN_ODDS,
         novelty_threshold=max(threshold, 0),
         quiet_curve=_logistic_fit(idle, busy),
         unknown_curve=_logistic_fit(strange if len(strange) else clean + 2, np.concatenate([clean, field])),
@@ -158,9 +161,14 @@ def _bounded(
     def reach(claimed: NDArray) -> float:
         return float(np.quantile(presence * claimed, 1 - _FALSE_SHARE))
 
-    needed = {each.label: reach(familiar & (tops == top)) for top, each in enumerate(calibration.trained)}
+    needed = {
+        each.label: reach(familiar & (tops == top)) + _UNMET_SKIES
+        for top, each in enumerate(calibration.trained)
+    }
+    skies = embeddings(background)[presence.argsort()[-_STORED_SKIES:]] @ calibration.whitening
     return calibration.model_copy(
         update={
+            "skies": skies.astype(np.float16),
             "novelty_threshold": threshold,
             "presence_threshold": bounds.presence,
             "presence_thresholds": {

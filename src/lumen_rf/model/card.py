@@ -60,6 +60,8 @@ class Prototypes(_Frozen):
     radius: float
     """A squared distance from the nearest centre. For a trained class it is that of a typical window; for an
     enrolled one, the greatest that still counts."""
+    sure_radius: float = 0.0
+    """Hardly any background came this near, so within it a window needs no presence to count."""
 
 
 class Calibration(_Frozen):
@@ -72,6 +74,8 @@ class Calibration(_Frozen):
     """Classes, or kinds of background, that only their prototypes know."""
     enrolled_radius: float = 1.0
     """How far the sessions of a link that the network never met lie from each other."""
+    skies: Array = np.empty((0, 0), np.float16)
+    """Where background windows lay among the whitened embeddings, which bounds each `sure_radius`."""
     temperature: float = 1.0
     presence_threshold: float = 0.0
     """A window with no more presence than this is quiet."""

@@ -3,16 +3,19 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from lumen_rf.compiled import compiled
 from lumen_rf.data.entry import BACKGROUND
-from lumen_rf.model.card import Card
+from lumen_rf.model.card import Card, Prototypes
 from lumen_rf.model.runtime import Outputs
 from lumen_rf.model.verdict import Status
 
+EVEN_ODDS = math.log(2)
+"""The presence at which a link is as likely as none."""
 _STRANGER_WEIGHT, _LEAST_STRANGE = 0.25, -4.0
 _MARGINAL, _CLEAR = 5.5, 3.0
 """Busy skies reach the first presence for seconds on end, but seldom the second more."""
@@ -86,47 +89,74 @@ def novelty(evidence: Evidence, distance: float, radius: float) -> float:
     return math.log(distance / radius) + _STRANGER_WEIGHT * max(evidence.stranger, _LEAST_STRANGE)
 
 
+class _Match(NamedTuple):
+    """The class that a window is most like."""
+
+    label: str
+    distance: float
+    novelty: float
+    known: bool
+    confidence: float
+    sure_radius: float = 0.0
+
+
 class Decider:
     """Applies a card's calibration."""
 
     def __init__(self, card: Card) -> None:
         self.card = card
         calibration = card.calibration
-        self._groups = [*calibration.trained, *calibration.enrolled]
+        groups = [*calibration.trained, *calibration.enrolled]
         self._whitening = calibration.whitening.astype(np.float64)
-        self._centers = np.concatenate([group.centers for group in self._groups]).astype(np.float64)
-        self._starts = np.cumsum([0] + [len(group.centers) for group in self._groups[:-1]])
+        self._centers = np.concatenate([group.centers for group in groups]).astype(np.float64)
+        self._starts = np.cumsum([0] + [len(group.centers) for group in groups[:-1]])
 
     def __call__(self, evidence: Evidence) -> Decision:
-        calibration = self.card.calibration
+        calibration, presence = self.card.calibration, evidence.presence
         distances = _distances(evidence.embedding, self._whitening, self._centers, self._starts).tolist()
-        scores = evidence.scores.tolist()
-        top = scores.index(max(scores))
-        nearest, distance = self.card.classes[top], distances[top]
-        confidence = 1 / sum(math.exp((score - scores[top]) / calibration.temperature) for score in scores)
-        strangeness = novelty(evidence, distance, self._groups[top].radius)
-        known = strangeness <= calibration.novelty_threshold
-        site = math.inf
-        for group, reach in zip(calibration.enrolled, distances[len(scores) :], strict=True):
-            enrolled = calibration.novelty_threshold + math.log(reach / group.radius)
-            if group.label == BACKGROUND:
-                site = min(site, reach if reach <= group.radius else math.inf)
-            elif (reach < distance and reach <= group.radius) if known else enrolled < strangeness:
-                rival = distance if known and group.label != nearest else 2 * group.radius
-                nearest, distance, strangeness = group.label, reach, enrolled
-                known, confidence = reach <= group.radius, rival**2 / (rival**2 + reach**2)
-        needed = calibration.presence_thresholds.get(nearest, calibration.presence_threshold)
-        if evidence.presence <= (needed if known else calibration.unknown_presence_threshold):
+        match, site = self._trained(evidence, distances), math.inf
+        for group, distance in zip(calibration.enrolled, distances[len(calibration.trained) :], strict=True):
+            if group.label != BACKGROUND:
+                match = self._or_enrolled(match, group, distance)
+            elif distance <= group.radius:
+                site = min(site, distance)
+        needed = calibration.presence_thresholds.get(match.label, calibration.presence_threshold)
+        sureness = math.log2(match.sure_radius / match.distance) if match.sure_radius and presence else 0.0
+        if presence <= (needed if match.known else calibration.unknown_presence_threshold) and sureness <= 0:
             status: Status = "quiet"
-            confidence = _logistic(calibration.quiet_curve, evidence.presence) if evidence.presence else 1.0
-        elif site < (distance if known else math.inf):
-            status, confidence = "quiet", distance**2 / (distance**2 + site**2)
-        elif known:
-            status = "known"
+            confidence = _logistic(calibration.quiet_curve, presence) if presence else 1.0
+        elif site < (match.distance if match.known else math.inf):
+            status, confidence = "quiet", _nearness(site, match.distance)
+        elif match.known:
+            status, confidence = "known", match.confidence
         else:
-            status, confidence = "unknown", _logistic(calibration.unknown_curve, strangeness)
-        margin = evidence.presence - max(needed, _MARGINAL)
-        return Decision(status, nearest, confidence, strangeness, evidence, max(margin / _CLEAR, 0.0))
+            status, confidence = "unknown", _logistic(calibration.unknown_curve, match.novelty)
+        clearance = max((presence - max(needed, _MARGINAL)) / _CLEAR, sureness, 0.0)
+        return Decision(status, match.label, confidence, match.novelty, evidence, clearance)
+
+    def _trained(self, evidence: Evidence, distances: list[float]) -> _Match:
+        calibration, scores = self.card.calibration, evidence.scores.tolist()
+        top = scores.index(max(scores))
+        strangeness = novelty(evidence, distances[top], calibration.trained[top].radius)
+        confidence = 1 / sum(math.exp((score - scores[top]) / calibration.temperature) for score in scores)
+        known = strangeness <= calibration.novelty_threshold
+        return _Match(self.card.classes[top], distances[top], strangeness, known, confidence)
+
+    def _or_enrolled(self, match: _Match, group: Prototypes, distance: float) -> _Match:
+        """The better of a match and an enrolled class."""
+        strangeness = self.card.calibration.novelty_threshold + math.log(distance / group.radius)
+        known = distance <= group.radius
+        if not ((known and distance < match.distance) if match.known else strangeness < match.novelty):
+            return match
+        rival = match.distance if match.known and group.label != match.label else 2 * group.radius
+        return _Match(
+            group.label, distance, strangeness, known, _nearness(distance, rival), group.sure_radius
+        )
+
+
+def _nearness(distance: float, rival: float) -> float:
+    """A confidence in the nearer of two things."""
+    return rival**2 / (rival**2 + distance**2)
 
 
 def _logistic(curve: tuple[float, float], value: float) -> float:

@@ -4,20 +4,21 @@ import logging
 from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
+from statistics import fmean
 
 from lumen_rf.data.augmenting import Mixer
 from lumen_rf.data.entry import BACKGROUND, Entry
 from lumen_rf.data.preparing import features_of
 from lumen_rf.data.sky import Sky
 from lumen_rf.data.split import Stretch
-from lumen_rf.data.windows import at_most, screened_windows
+from lumen_rf.data.windows import Window, at_most, screened_windows
 from lumen_rf.errors import LumenError
-from lumen_rf.model.card import Card
-from lumen_rf.model.decision import Decider, Evidence
+from lumen_rf.model.card import Calibration, Card
+from lumen_rf.model.decision import EVEN_ODDS, Decider, Evidence
 from lumen_rf.model.file import write_model
 from lumen_rf.model.listening import as_recorded, in_the_field
 from lumen_rf.model.model import Model, load_model
-from lumen_rf.model.prototypes import enrolled_prototypes
+from lumen_rf.model.prototypes import distances_to, embeddings, enrolled_prototypes
 from lumen_rf.model.provenance import session_record
 from lumen_rf.model.runtime import OnnxRuntime
 from lumen_rf.sources.base import SourceOptions
@@ -29,6 +30,8 @@ log = logging.getLogger(__name__)
 
 _MOST_WINDOWS = 3000
 _DISTURBED_WINDOWS = 120
+_LEAST_SURE = 0.4
+"""A link's other sessions lie out to this share of its radius, so background must lie beyond."""
 
 
 @dataclass(frozen=True)
@@ -40,7 +43,7 @@ class Enrolment:
     recognised: float
     """The share of those windows that the new model names, or for background, calls quiet."""
     confused_with: str | None
-    """The existing class that the new one cannot be told from, if there is one."""
+    """The existing class, or background, that most of those windows were taken for before."""
 
 
 def enroll(
@@ -68,26 +71,42 @@ def enroll(
     if not windows:
         raise LumenError(f"{', '.join(named)}: holds no signal above the noise, so there is nothing to enrol")
     heard = as_recorded(model, windows)
-    floor = model.card.calibration.presence_threshold
-    linked = [(window, each) for window, each in zip(windows, heard, strict=True) if each.presence > floor]
-    examples = [each for _, each in linked]
-    if label != BACKGROUND:
-        if not linked:
-            raise LumenError(
-                f"{label!r} cannot be told from background by this model. Train one on it instead"
-            )
-        if model.card.front_end.feature == "waterfall":
-            own = [window for window, _ in linked]
-            disturbed = in_the_field(
-                model, Sky(Mixer(model.card.front_end), own, []), own, _DISTURBED_WINDOWS
-            )
-            examples += [each for each in disturbed if each.presence > floor]
+    if label == BACKGROUND:
+        examples = _loud(model, heard)
+    elif not (examples := _link_examples(model, label, windows, heard)):
+        raise LumenError(f"{label!r} cannot be told from background by this model. Train one on it instead")
     card = _with_class(model.card, label, examples, all(each.simulated for each in cached))
     card = card.model_copy(
         update={"sessions": card.sessions + [session_record([each], "enrolled") for each in cached]}
     )
     write_model(model.runtime.graph, card, Path(output))
     return _review(model.card, card, label, heard)
+
+
+def _loud(model: Model, heard: list[Evidence]) -> list[Evidence]:
+    return [each for each in heard if each.presence > model.card.calibration.presence_threshold]
+
+
+def _link_examples(model: Model, label: str, windows: list[Window], heard: list[Evidence]) -> list[Evidence]:
+    """The windows that hold the link, and weakened versions of those in which the network hears it."""
+    front_end, calibration = model.card.front_end, model.card.calibration
+    own = [
+        w for w, each in zip(windows, heard, strict=True) if each.presence > calibration.presence_threshold
+    ]
+    if len(own) < len(windows) / 2 and (faint := _faint_link(label, heard, calibration)):
+        return faint
+    if own and front_end.feature == "waterfall":
+        heard = heard + in_the_field(model, Sky(Mixer(front_end), own, []), own, _DISTURBED_WINDOWS)
+    return _loud(model, heard)
+
+
+def _faint_link(label: str, heard: list[Evidence], calibration: Calibration) -> list[Evidence]:
+    """All the windows, if they are suspect, alike and unlike any background, as a sparse hopper's are."""
+    group = enrolled_prototypes(label, heard, calibration)
+    points = embeddings(heard) @ calibration.whitening
+    spread = distances_to(points.mean(0, keepdims=True), points).max()
+    suspected = fmean(each.presence for each in heard) > EVEN_ODDS
+    return heard if suspected and max(spread, _LEAST_SURE * group.radius) < group.sure_radius else []
 
 
 def _with_class(card: Card, label: str, examples: list[Evidence], simulated: bool) -> Card:
@@ -113,7 +132,13 @@ def _review(before: Card, after: Card, label: str, heard: list[Evidence]) -> Enr
     rivals = [(count, name) for name, count in names(before).items() if name not in (None, label)]
     count, rival = max(rivals, default=(0, None))
     confused_with = rival if count > len(heard) / 2 else None
-    if confused_with:
+    if confused_with == BACKGROUND:
+        log.warning(
+            "The model took %r for background. It will name it now, and so whatever else these recordings "
+            "hold: make sure that the link was on, and nothing else.",
+            label,
+        )
+    elif confused_with:
         log.warning(
             "%r cannot be told from %r, which the model already called %.0f %% of these windows. "
             "Expect the two to be mixed up.",

@@ -16,6 +16,8 @@ _SHRINKAGE = 1.0
 _MOST_CENTERS = 12
 _ONE_SESSION = 1.5
 """A link is often enrolled from one session, which may lie at its edge. More takes in other links."""
+_NEARER_SKIES = 0.003
+"""The share of calibration's background that may lie within a link's sure radius."""
 
 
 def embeddings(evidence: Sequence[Evidence]) -> NDArray[np.float64]:
@@ -47,6 +49,7 @@ def enrolled_prototypes(label: str, evidence: Sequence[Evidence], calibration: C
     if label == BACKGROUND:
         centers = centers_of(points, 4, 4 * _MOST_CENTERS)
         radius = max(calibration.enrolled_radius, float(distances_to(centers, points).max()))
-    else:
-        centers, radius = centers_of(points), _ONE_SESSION * calibration.enrolled_radius
-    return Prototypes(label=label, centers=centers, radius=radius)
+        return Prototypes(label=label, centers=centers, radius=radius)
+    centers, radius, skies = centers_of(points), _ONE_SESSION * calibration.enrolled_radius, calibration.skies
+    clear = float(np.quantile(distances_to(centers, skies), _NEARER_SKIES)) if len(skies) else 0.0
+    return Prototypes(label=label, centers=centers, radius=radius, sure_radius=min(clear, radius))

@@ -20,10 +20,10 @@ from torch.nn import functional
 
 from lumen_rf.data.augmenting import Cast
 from lumen_rf.data.bank import STRANGER
-from lumen_rf.data.sky import Sky, pick
-from lumen_rf.data.windows import Window
+from lumen_rf.data.sky import Sky
+from lumen_rf.data.windows import Lottery, Window
 from lumen_rf.features.settings import FrontEnd
-from lumen_rf.features.waterfall import network_input
+from lumen_rf.features.waterfall import FOLD, ROWS, network_input
 from lumen_rf.model.card import Epoch
 from lumen_rf.training.exporting import halved, parameter_count, to_onnx
 from lumen_rf.training.field_network import EMBEDDING, FieldNetwork
@@ -43,14 +43,14 @@ class FieldSchedule:
     """How long and how hard to train."""
 
     epochs: int = 16
-    passes: int = 4
+    passes: int = 5
     """Draws of each recorded segment in an epoch, within the two bounds on steps."""
     fewest_steps: int = 64
-    most_steps: int = 300
+    most_steps: int = 176
     learning_rate: float = 1e-3
-    background_share: float = 0.3
-    stranger_share: float = 0.25
-    pair_share: float = 0.16
+    background_share: float = 0.33
+    stranger_share: float = 0.28
+    pair_share: float = 0.2
     """Of the skies with a class in them, those that hold two links."""
     families: bool = False
     """Whether each session is a link of its own, and a class only their family."""
@@ -152,7 +152,9 @@ class FieldRecipe(Recipe):
             casts = [sky.stranger(rng) for _ in range(_CANDIDATES)]
         else:
             casts = [sky.linked(rng, 1 + (rng.random() < schedule.pair_share)) for _ in range(_CANDIDATES)]
-        return casts[pick(rng, [_LEAST_DOUBT + self._doubts[self._session_of(cast)] for cast in casts])]
+        return Lottery(casts, (_LEAST_DOUBT + self._doubts[self._session_of(cast)] for cast in casts)).draw(
+            rng
+        )
 
     def _draw(self, sky: Sky, rng: np.random.Generator) -> Batch:
         casts = [self._cast(sky, rng) for _ in range(_BATCH)]
@@ -192,8 +194,11 @@ def _optimiser(learner: _Learner) -> MuonAdamW:
 
 
 def _as_input(waterfalls: list[np.ndarray]) -> Tensor:
-    stacked = torch.from_numpy(np.stack([network_input(coded) for coded in waterfalls]))
-    return stacked.contiguous(memory_format=torch.channels_last)
+    """With the channels last in memory, as the network is trained."""
+    stacked = np.empty((len(waterfalls), ROWS // FOLD, waterfalls[0].shape[1], FOLD), np.float32)
+    for coded, room in zip(waterfalls, stacked, strict=True):
+        np.stack(list(network_input(coded)), -1, out=room)
+    return torch.from_numpy(stacked).permute(0, 3, 1, 2)
 
 
 def _either(logits: Tensor, pairs: Tensor) -> Tensor:

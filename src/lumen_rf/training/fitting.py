@@ -19,7 +19,7 @@ from lumen_rf.features.settings import FrontEnd
 from lumen_rf.model.calibrating import Bounds, calibrate, listen, uncalibrated
 from lumen_rf.model.card import Card
 from lumen_rf.model.file import STARTER, read_checked, write_model
-from lumen_rf.model.model import Model
+from lumen_rf.model.model import Model, load_card
 from lumen_rf.model.provenance import session_records, simulated_labels
 from lumen_rf.model.runtime import OnnxRuntime
 from lumen_rf.parallel import cores
@@ -31,17 +31,33 @@ from lumen_rf.training.networks import PaperNetwork
 from lumen_rf.training.paper_recipe import PaperRecipe
 from lumen_rf.training.plan import Plan
 
-_STRANGERS = {
-    "any": 70,
-    "fsk-hobby": 180,
-    "gfsk-toy": 25,
-    "lora-hopper": 10,
-    "ofdm-video": 6,
-    "analog-video": 4,
-}
-_TRAIN_BANK = BankSize(neighbours=480, clutter=15, strangers=_STRANGERS, rare={"zigbee": 45, "packets": 120})
+_TRAIN_BANK = BankSize(
+    busy=560,
+    lone={
+        "bluetooth": 600,
+        "ble": 200,
+        "mouse": 200,
+        "packets": 300,
+        "microwave": 160,
+        "wifi": 200,
+        "zigbee": 50,
+    },
+    clutter=10,
+    strangers={
+        "any": 130,
+        "fsk-hobby": 400,
+        "gfsk-toy": 180,
+        "lora-hopper": 50,
+        "ofdm-video": 12,
+        "analog-video": 8,
+    },
+)
+"""With a third of this, training forgets much of what the starter knew of neighbours and strangers."""
 _CALIBRATION_BANK = BankSize(
-    neighbours=160, clutter=0, strangers={"any": 12, "fsk-hobby": 12}, rare={"zigbee": 8, "packets": 8}
+    busy=200,
+    lone={"wifi": 140, "bluetooth": 30, "mouse": 24, "packets": 8, "zigbee": 8},
+    clutter=0,
+    strangers={"any": 12, "fsk-hobby": 12},
 )
 
 
@@ -90,7 +106,7 @@ class _Lesson:
     def built_in(self, size: BankSize, purpose: Purpose, segments: int) -> list[Stretch]:
         """Simulated strangers, and neighbours if the recordings' band has any."""
         if not hears_wifi(self.front_end, [stretch.recording.center_hz for stretch in self.train]):
-            size = replace(size, neighbours=0, clutter=0, rare={})
+            size = replace(size, busy=0, lone={}, clutter=0)
         return bank(self.front_end, size, purpose, segments)
 
 
@@ -137,13 +153,14 @@ def _paper_recipe(lesson: _Lesson, plan: Plan) -> Recipe:
 
 def _field_recipe(lesson: _Lesson, held_out: list[Stretch], plan: Plan, course: FieldCourse) -> Recipe:
     torch.set_num_threads(max(1, cores() - 1))  # One core mixes the skies.
-    mixer = Mixer(lesson.front_end)
+    mixer, epochs = Mixer(lesson.front_end), plan.epochs or course.schedule.epochs
+    size = course.train_bank.scaled(min(epochs / course.schedule.epochs, 1))  # A short run meets fewer.
     return FieldRecipe(
         _field_network(lesson.classes, course.start),
         lesson.classes,
-        Sky.of(mixer, lesson.train, lesson.built_in(course.train_bank, "train", 2), 1),
+        Sky.of(mixer, lesson.train, lesson.built_in(size, "train", 2), 1),
         Sky.of(mixer, lesson.validation, held_out, 1),
-        replace(course.schedule, epochs=plan.epochs or course.schedule.epochs),
+        replace(course.schedule, epochs=epochs),
     )
 
 
@@ -152,9 +169,10 @@ def _field_network(classes: list[str], start: Path | None) -> FieldNetwork:
     if start is None:
         return FieldNetwork(len(classes) + 2)
     weights = weights_of(read_checked(start))
-    for name in ("classifier.weight", "classifier.bias"):
-        *families, background, stranger = weights[name]
-        weights[name] = torch.stack([*[stranger] * len(classes), background, *families, stranger])
+    if load_card(start).classes != classes:
+        for name in ("classifier.weight", "classifier.bias"):
+            *families, background, stranger = weights[name]
+            weights[name] = torch.stack([*[stranger] * len(classes), background, *families, stranger])
     network = FieldNetwork(len(weights["classifier.bias"]))
     network.fold_normalisation()
     network.load_state_dict({name: weights[name] for name in network.state_dict()})

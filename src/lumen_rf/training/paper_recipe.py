@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from lumen_rf.data.windows import BalancedSampler, Window, at_most
+from lumen_rf.data.windows import Window, at_most, balanced
 from lumen_rf.features.settings import FrontEnd
 from lumen_rf.model.card import Epoch
 from lumen_rf.training.exporting import parameter_count, to_onnx
@@ -39,7 +39,7 @@ class PaperRecipe(Recipe):
         self.optimiser = torch.optim.Adam(network.parameters(), _LEARNING_RATE, weight_decay=_WEIGHT_DECAY)
         self.steps = max(_FEWEST_STEPS, min(len(train), _TRAIN_PER_CLASS * len(labels)) // _BATCH)
         self._index = {label: index for index, label in enumerate(labels)}
-        self._sampler = BalancedSampler(train)
+        self._sampler = balanced(train)
         self._validation = at_most(validation, _VALIDATION_PER_CLASS)
         network.mean_db[:], network.deviation_db[:] = map(torch.from_numpy, z_score_statistics(train))
 

@@ -5,9 +5,11 @@ field model begins from its weights.
 """
 
 import logging
+from dataclasses import replace
 from pathlib import Path
 
 from lumen_rf.data.bank import FIRST_SEED, BankSize, random_links
+from lumen_rf.data.cache import cache_root
 from lumen_rf.data.preparing import features_of
 from lumen_rf.data.split import Division, Stretch
 from lumen_rf.model.calibrating import Bounds
@@ -16,11 +18,11 @@ from lumen_rf.training.field_recipe import FieldSchedule
 from lumen_rf.training.fitting import FieldCourse, fit_model
 from lumen_rf.training.plan import Plan
 
-VARIANTS = {"ofdm-video": 220, "gfsk-toy": 400, "lora-hopper": 140, "fsk-hobby": 400, "analog-video": 40}
+VARIANTS = {"ofdm-video": 320, "gfsk-toy": 800, "lora-hopper": 220, "fsk-hobby": 900, "analog-video": 80}
 """How many made-up links of each family it trains on."""
 COURSE = FieldCourse(
     FieldSchedule(
-        epochs=72,
+        epochs=76,
         fewest_steps=500,
         most_steps=500,
         learning_rate=5e-3,
@@ -30,11 +32,13 @@ COURSE = FieldCourse(
         families=True,
     ),
     # Zigbee is in neither bank, so that there is a neighbour by which to measure what a new kind does.
-    BankSize(neighbours=2200, clutter=500, strangers={"any": 400}, rare={"packets": 500}),
-    BankSize(neighbours=250, clutter=0, strangers={"any": 60}, rare={"packets": 30}),
-    Bounds(4.5, (4.0, 5.5), (1.4, 1.9)),  # It has met five times the skies, and is fooled by fewer.
+    BankSize(2200, {"bluetooth": 1500, "ble": 600, "mouse": 500, "packets": 900}, 500, {"any": 600}),
+    BankSize(400, {"bluetooth": 60, "mouse": 20, "packets": 15}, 0, {"any": 60}),
+    Bounds(novelty=(1.4, 1.9)),
     start=None,
 )
+_SECOND_RATE = 1.6e-3
+"""The course is taken twice. The second time, the normalisation is folded away, as in all later training."""
 
 
 def build(output: Path = STARTER) -> None:
@@ -52,8 +56,13 @@ def build(output: Path = STARTER) -> None:
         ]
         return [Stretch.whole(recording) for recording in features_of(entries, front_end)]
 
-    division = Division(side(FIRST_SEED, 1, 3, 2), side(FIRST_SEED + 100_000, 0.3, 1, front_end.depth))
-    fit_model(division, front_end, plan, output, COURSE)
+    division = Division(side(FIRST_SEED, 1, 3, 2), side(FIRST_SEED + 100_000, 0.2, 1, front_end.depth))
+    draft = cache_root() / "starter-draft.onnx"
+    if not draft.exists():
+        fit_model(division, front_end, replace(plan, seed=1), draft, COURSE)
+    again = replace(COURSE, schedule=replace(COURSE.schedule, learning_rate=_SECOND_RATE), start=draft)
+    fit_model(division, front_end, plan, output, again)
+    draft.unlink()
 
 
 if __name__ == "__main__":

@@ -1,0 +1,47 @@
+import numpy as np
+import pytest
+
+from lumen_rf.data.augmenting import cut
+from lumen_rf.data.catalog import load_catalog
+from lumen_rf.data.preparing import features_of
+from lumen_rf.data.split import Stretch
+from lumen_rf.data.windows import Lottery, screened_windows
+from lumen_rf.features.settings import FrontEnd
+from lumen_rf.features.waterfall import LEVELS_DB
+from tests.signals import band, keyed, noise, save
+
+FRONT_END = FrontEnd("waterfall", 2.56e6, 128)
+SEGMENT, ROW_S = 256_000, 0.1 / 512
+
+
+def recorded(folder, signal):
+    save(folder / "link" / "s_2560k.cf32", signal + noise(len(signal), level=0.001))
+    return features_of(load_catalog([folder]), FRONT_END)[0]
+
+
+def loud_cells(window):
+    return [LEVELS_DB[cut(np.random.default_rng(seed), window)] > 35 for seed in range(20)]
+
+
+def test_no_segment_of_a_recording_is_cut_so_that_its_rhythm_breaks(tmp_path):
+    period = 30  # Rows. It does not divide a segment, so a cut that wrapped around would show a seam.
+    link = keyed(band(2 * SEGMENT, 0.3), 2.56e6, 10 * ROW_S, period * ROW_S)
+    windows = screened_windows([Stretch.whole(recorded(tmp_path, link))], 1)
+    assert len(windows) == 2
+    for window in windows:
+        starts = [np.flatnonzero(np.diff(loud.any(1).astype(int)) > 0) for loud in loud_cells(window)]
+        assert len({each[0] for each in starts}) > 5
+        np.testing.assert_allclose(np.concatenate([np.diff(each) for each in starts]), period, atol=1)
+
+
+def test_a_cut_takes_nothing_from_outside_its_side_of_the_split(tmp_path):
+    narrow, wide = (keyed(band(SEGMENT, width), 2.56e6, 2e-3, 5e-3) for width in (0.03, 0.7))
+    (window,) = screened_windows([Stretch(recorded(tmp_path, np.concatenate([wide, narrow, wide])), 1, 2)], 1)
+    assert all(0 < np.mean(loud.mean(0) > 0.02) < 0.1 for loud in loud_cells(window))
+
+
+def test_a_lottery_follows_its_weights_and_never_draws_one_of_0():
+    lottery, rng = Lottery("abcd", (0, 1, 3, 0)), np.random.default_rng(0)
+    drawn = "".join(lottery.draw(rng) for _ in range(4000))
+    assert set(drawn) == {"b", "c"}
+    assert drawn.count("c") / 4000 == pytest.approx(0.75, abs=0.03)
