@@ -50,7 +50,7 @@ execute_compiled: Any = types.ExternalFunction(
 def buffer(size: int) -> NDArray[np.float32]:
     """Room for `size` complex values as float32 pairs, aligned as a plan expects."""
     room = np.empty(2 * size + _ALIGNMENT // 4, np.float32)
-    return room[-room.ctypes.data % _ALIGNMENT // 4 :][: 2 * size]
+    return room[-np.intp(room.ctypes.data) % _ALIGNMENT // 4 :][: 2 * size]
 
 
 def is_quick(size: int) -> bool:

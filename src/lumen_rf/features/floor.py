@@ -5,6 +5,8 @@ in turn: what never goes away in a band is its *steady* level, and the part of t
 shape (symmetric, flat in the middle, falling gently to the edges) is the *noise*.
 """
 
+from functools import lru_cache
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -25,22 +27,29 @@ def steady_level(cells: NDArray, samples: int, framing: Framing) -> NDArray:
 
     Rows are first averaged to calm the noise, but never so many that the gaps between bursts close.
     """
+    return _quiet_mean(cells, *_grouping(samples, framing))
+
+
+@lru_cache(maxsize=64)
+def _grouping(samples: int, framing: Framing) -> tuple[int, float]:
+    """How many rows make a block, and the looks in each of its bands."""
     wanted = round(48 * framing.rows / looks(samples, framing, framing.rows))
     group = max(1, min(wanted, 8, framing.rows // 8))
-    return _quiet_mean(cells, group, looks(samples, framing, group))
+    return group, looks(samples, framing, group)
 
 
 @compiled
 def _quiet_mean(cells: NDArray, group: int, block_looks: float) -> NDArray:
     rows, bands = cells.shape
-    blocks = np.zeros((rows // group, bands), np.float32)
+    blocks = np.empty((rows // group, bands), np.float32)
     level = np.full(bands, np.inf, np.float32)
     mean = np.zeros(bands, np.float32)
-    for row in range(len(blocks) * group):
-        block = row // group
-        for band in range(bands):
-            blocks[block, band] += cells[row, band]
     for block in range(len(blocks)):
+        for band in range(bands):
+            blocks[block, band] = cells[block * group, band]
+        for row in range(block * group + 1, block * group + group):
+            for band in range(bands):
+                blocks[block, band] += cells[row, band]
         for band in range(bands):
             level[band] = blocks[block, band] if blocks[block, band] < level[band] else level[band]
             mean[band] += blocks[block, band]

@@ -38,29 +38,29 @@ class Spectra:
 def measure(samples: NDArray, scale: float, framing: Framing, repeatable: bool = False) -> Spectra:
     """Transform (n, 2) samples of any type frame by frame, so that the work stays in the CPU's cache."""
     size = framing.fft_size
-    zero, full_scale = zero_and_full_scale(samples.dtype)
     if len(samples) < size:
+        zero, full_scale = zero_and_full_scale(samples.dtype)
         scale *= (size / len(samples)) ** 0.5
-        samples = np.pad(samples - np.float32(zero), ((0, size - len(samples)), (0, 0))).astype(np.float32)
-        zero = 0.0
-    starts, row_ends = _frames(len(samples), framing)
+        centred = (samples.astype(np.float32) - np.float32(zero)) / np.float32(full_scale)
+        samples = np.pad(centred, ((0, size - len(samples)), (0, 0)))
     values = samples.reshape(-1)
     values.flags.writeable = False  # One compiled loop then serves arrays and read-only mapped files.
-    mean = np.zeros(size, np.float32)
-    cells = np.empty((len(row_ends), size // framing.bins_per_band), np.float32)
-    clipped = _transform(
-        fftw.plan(size, measured=not repeatable),
-        values,
+    return Spectra(*_transform(values, *_prepared(len(samples), samples.dtype, scale, framing, repeatable)))
+
+
+@lru_cache(maxsize=64)
+def _prepared(samples: int, dtype: np.dtype, scale: float, framing: Framing, repeatable: bool) -> tuple:
+    """The arguments of `_transform` that are the same for every segment of a source."""
+    zero, full_scale = zero_and_full_scale(dtype)
+    return (
+        framing.fft_size,
+        framing.bins_per_band,
+        fftw.plan(framing.fft_size, measured=not repeatable),
         np.float32(zero) if zero else None,
         np.float32(0.99 * full_scale),
-        _weights(size, framing.tapered, scale / full_scale),
-        starts,
-        row_ends,
-        fftw.buffer(5 * (size + 8)),
-        mean,
-        cells,
+        _weights(framing.fft_size, framing.tapered, scale / full_scale),
+        *_frames(samples, framing),
     )
-    return Spectra(mean, cells, clipped)
 
 
 def looks(samples: int, framing: Framing, rows: int = 1, bands: int = 1) -> float:
@@ -72,7 +72,6 @@ def looks(samples: int, framing: Framing, rows: int = 1, bands: int = 1) -> floa
     return max(1.0, frames) * bins
 
 
-@lru_cache(maxsize=64)
 def _frames(samples: int, framing: Framing) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
     """Where each frame starts, and the frame before which each row ends."""
     size, rows = framing.fft_size, framing.rows
@@ -87,7 +86,6 @@ def _frames(samples: int, framing: Framing) -> tuple[NDArray[np.int64], NDArray[
     return starts, np.arange(1, rows + 1) * len(starts) // rows
 
 
-@lru_cache(maxsize=64)
 def _weights(size: int, tapered: bool, gain: float) -> NDArray[np.float32]:
     """Window, scale and 1/N in one factor for each I and Q. Alternating signs move DC to the middle."""
     window = np.hanning(size + 1)[:-1] if tapered else np.ones(size)
@@ -97,6 +95,9 @@ def _weights(size: int, tapered: bool, gain: float) -> NDArray[np.float32]:
         size if tapered else math.gcd(size, 512)
     )  # Plain frames repeat a stretch that stays in the cache.
     return np.repeat(window[:period], 2).astype(np.float32)
+
+
+_buffer = compiled(fftw.buffer)
 
 
 @compiled
@@ -109,24 +110,25 @@ def _centred(value: float, zero: np.float32 | None) -> np.float32:
 
 @compiled
 def _transform(
-    plan: int,
     values: NDArray,
+    size: int,
+    pool: int,
+    plan: int,
     zero: np.float32 | None,
     limit: np.float32,
     weights: NDArray,
     starts: NDArray,
     row_ends: NDArray,
-    scratch: NDArray,
-    mean: NDArray,
-    cells: NDArray,
-) -> float:
-    """Fill `mean` and `cells`, and return the share of clipped values at the start of each row.
+) -> tuple[NDArray, NDArray, float]:
+    """The fields of `Spectra`. Clipped values are counted at the start of each row.
 
     The loops take no array views, each of which costs as much as a short loop, and their offsets are
     unsigned, which spares each access a test for being negative.
     """
-    length, period = np.uint64(2 * len(mean)), np.uint64(len(weights))
-    stride = -(-2 * len(mean) // 16) * 16  # Side by side, they never push each other out of the cache.
+    mean, cells = np.zeros(size, np.float32), np.empty((len(row_ends), size // pool), np.float32)
+    length, period = np.uint64(2 * size), np.uint64(len(weights))
+    stride = -(-2 * size // 16) * 16  # Side by side, they never push each other out of the cache.
+    scratch = _buffer(5 * stride // 2)
     before, factors, squares = (
         scratch[:stride],
         scratch[stride : 2 * stride],
@@ -136,7 +138,6 @@ def _transform(
     source, targets = before.ctypes.data, (even.ctypes.data, odd.ctypes.data)
     for i in range(period):
         factors[i] = weights[i]
-    pool = len(mean) // cells.shape[1]
     counted, clipped, first = min(length, np.uint64(2048)), 0, 0
     for row in range(len(row_ends)):
         start, full = np.uint64(2 * starts[first]), np.float32(0)
@@ -175,4 +176,4 @@ def _transform(
                 cells[row, band] = total * share
         first = row_ends[row]
     mean /= np.float32(first)
-    return clipped / (len(row_ends) * counted)
+    return mean, cells, clipped / (len(row_ends) * counted)

@@ -47,7 +47,9 @@ def measure_link(
         return None
     chosen = np.flatnonzero(alike & marked)
     chosen = chosen[:: -(-len(chosen) // _MOST_ROWS)]
-    burst = np.median(np.concatenate(cells)[chosen], 0) - floor
+    segment_of, row_of = np.divmod(chosen, len(cells[0]))
+    spectra = np.array([cells[at][row] for at, row in zip(segment_of, row_of, strict=True)])
+    burst = np.sort(spectra.T)[:, len(spectra) // 2] - floor
     low, high = _around(burst, peak, 0.05)
     fainter = (by_row > _LEAST_DB) & (by_row < usual_db - 2 * _PLATEAU_DB)
     if high - low > SHARE_CELL[1] and fainter.sum() > alike.sum() / 2:
@@ -73,12 +75,14 @@ def _lowest_plateau(levels_db: NDArray) -> float | None:
     levels_db = np.sort(levels_db)
     ends = levels_db.searchsorted(levels_db + _PLATEAU_DB, "right")
     wide = np.flatnonzero(ends - np.arange(len(ends)) >= len(ends) / 4)
-    return float(np.median(levels_db[wide[0] : ends[wide[0]]])) if len(wide) else None
+    return float(levels_db[(wide[0] + ends[wide[0]]) // 2]) if len(wide) else None
 
 
 def _around(spectrum: NDArray, peak: int, fraction: float) -> tuple[int, int]:
     """The bins next to the peak that stay above a fraction of it. A dip of up to two bins is bridged."""
-    above = np.union1d(np.flatnonzero(spectrum > fraction * spectrum[peak]), [peak])
-    runs = np.split(above, np.flatnonzero(np.diff(above) > 3) + 1)
-    run = next(run for run in runs if run[-1] >= peak)
-    return int(run[0]), int(run[-1]) + 1
+    above, low, high = (spectrum > fraction * spectrum[peak]).tolist(), peak, peak + 1
+    while any(above[max(0, low - 3) : low]):
+        low -= 1
+    while any(above[high : high + 3]):
+        high += 1
+    return low, high
