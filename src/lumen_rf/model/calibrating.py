@@ -16,7 +16,7 @@ from lumen_rf.data.sky import Sky
 from lumen_rf.data.split import Stretch
 from lumen_rf.data.windows import Window, at_most, screened_windows
 from lumen_rf.model.card import Calibration, Prototypes
-from lumen_rf.model.decision import EVEN_ODDS, Evidence, novelty
+from lumen_rf.model.decision import EVEN_ODDS, Evidence, novelty, presence_as_stranger
 from lumen_rf.model.listening import as_recorded, in_the_field
 from lumen_rf.model.model import Model
 from lumen_rf.model.prototypes import centers_of, distances_to, embeddings, enrolled_prototypes, whitening
@@ -38,7 +38,7 @@ class Bounds:
     """A few validation sessions can put a threshold anywhere, so a field network's are kept to what works."""
 
     presence: float = 5.5
-    unknown_presence: tuple[float, float] = (6.0, 7.0)
+    unknown_presence: tuple[float, float] = (6.4, 7.0)
     novelty: tuple[float, float] = (1.7, 1.9)
 
 
@@ -158,11 +158,13 @@ def _bounded(
     presence, familiar = np.array([each.presence for each in background]), novelties <= threshold
     tops = np.array([each.scores.argmax() for each in background])
 
-    def reach(claimed: NDArray) -> float:
-        return float(np.quantile(presence * claimed, 1 - _FALSE_SHARE))
+    strange = np.array([presence_as_stranger(each) for each in background]) * ~familiar
+
+    def reach(claims: NDArray) -> float:
+        return float(np.quantile(claims, 1 - _FALSE_SHARE))
 
     needed = {
-        each.label: reach(familiar & (tops == top)) + _UNMET_SKIES
+        each.label: reach(presence * familiar * (tops == top)) + _UNMET_SKIES
         for top, each in enumerate(calibration.trained)
     }
     skies = embeddings(background)[presence.argsort()[-_STORED_SKIES:]] @ calibration.whitening
@@ -174,7 +176,7 @@ def _bounded(
             "presence_thresholds": {
                 label: value for label, value in needed.items() if value > bounds.presence
             },
-            "unknown_presence_threshold": float(np.clip(reach(~familiar), *bounds.unknown_presence)),
+            "unknown_presence_threshold": float(np.clip(reach(strange), *bounds.unknown_presence)),
         }
     )
 

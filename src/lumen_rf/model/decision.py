@@ -17,6 +17,7 @@ from lumen_rf.model.verdict import Status
 EVEN_ODDS = math.log(2)
 """The presence at which a link is as likely as none."""
 _STRANGER_WEIGHT, _LEAST_STRANGE = 0.25, -4.0
+_MOST_BORROWED = 3.0
 _MARGINAL, _CLEAR = 5.5, 3.0
 """Busy skies reach the first presence for seconds on end, but seldom the second more."""
 
@@ -89,6 +90,11 @@ def novelty(evidence: Evidence, distance: float, radius: float) -> float:
     return math.log(distance / radius) + _STRANGER_WEIGHT * max(evidence.stranger, _LEAST_STRANGE)
 
 
+def presence_as_stranger(evidence: Evidence) -> float:
+    """Presence, less what trained classes gave to it: odd background often half resembles one of them."""
+    return evidence.presence - _MOST_BORROWED * min(float(np.logaddexp(0, -evidence.stranger)), 1)
+
+
 class _Match(NamedTuple):
     """The class that a window is most like."""
 
@@ -122,7 +128,7 @@ class Decider:
                 site = min(site, distance)
         needed = calibration.presence_thresholds.get(match.label, calibration.presence_threshold)
         sureness = math.log2(match.sure_radius / match.distance) if match.sure_radius and presence else 0.0
-        if presence <= (needed if match.known else calibration.unknown_presence_threshold) and sureness <= 0:
+        if not (presence > needed if match.known else self._hears_stranger(evidence)) and sureness <= 0:
             status: Status = "quiet"
             confidence = _logistic(calibration.quiet_curve, presence) if presence else 1.0
         elif site < (match.distance if match.known else math.inf):
@@ -133,6 +139,10 @@ class Decider:
             status, confidence = "unknown", _logistic(calibration.unknown_curve, match.novelty)
         clearance = max((presence - max(needed, _MARGINAL)) / _CLEAR, sureness, 0.0)
         return Decision(status, match.label, confidence, match.novelty, evidence, clearance)
+
+    def _hears_stranger(self, evidence: Evidence) -> bool:
+        presence = presence_as_stranger(evidence) if self.card.stranger_logit else evidence.presence
+        return presence > self.card.calibration.unknown_presence_threshold
 
     def _trained(self, evidence: Evidence, distances: list[float]) -> _Match:
         calibration, scores = self.card.calibration, evidence.scores.tolist()
