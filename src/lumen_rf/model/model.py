@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 
 _RKNN = b"RKNN"
 _PRECEDENCE = {"known": 0, "unknown": 1, "quiet": 2}
-_SPURT = 16
+_SPURT = 24
 """Slices of segments that each stage takes in a row, where nobody waits for the verdicts."""
 
 
