@@ -23,7 +23,7 @@ from lumen_rf.npu.trials import trial_windows
 from lumen_rf.sources.formats import NO_OPTIONS
 from lumen_rf.training.plan import Plan
 
-DATA = "sim:random-ofdm-video,random-lora-hopper?sessions=2&seconds=0.5"
+DATA = "sim:air-2s,bee35?sessions=2&seconds=0.5"
 SCENE = "sim:mini-4-pro?seconds=0.7&snr=25"
 
 

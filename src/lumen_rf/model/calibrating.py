@@ -31,15 +31,8 @@ _UNMET_SKIES = 0.75
 """Over many more skies than calibration hears, background reaches about this much more presence."""
 _STORED_SKIES = 1100
 """The background windows that a model file keeps, at 128 bytes each: those most like links."""
-
-
-@dataclass(frozen=True)
-class Bounds:
-    """A few validation sessions can put a threshold anywhere, so a field network's are kept to what works."""
-
-    presence: float = 5.5
-    unknown_presence: tuple[float, float] = (6.4, 7.0)
-    novelty: tuple[float, float] = (1.7, 1.9)
+_PRESENCE, _UNKNOWN_PRESENCE, _NOVELTY = 5.5, (6.4, 7.0), (1.7, 1.9)
+"""A few validation sessions can put a threshold anywhere, so a field network's are kept to what works."""
 
 
 @dataclass(frozen=True)
@@ -89,8 +82,8 @@ def listen(
     )
 
 
-def calibrate(classes: Sequence[str], heard: Heard, bounds: Bounds | None) -> Calibration:
-    """Fit the decision layer. One with no bounds was not taught the neighbours, and gets prototypes."""
+def calibrate(classes: Sequence[str], heard: Heard, taught_neighbours: bool) -> Calibration:
+    """Fit the decision layer. A network that was not taught the neighbours gets prototypes of them."""
     matrix = whitening([embeddings(group) for group in (*heard.train, *heard.strangers)])
     centers = [centers_of(embeddings(group) @ matrix) for group in heard.train]
     checked = [clean + field for clean, field in zip(heard.clean, heard.field, strict=True)]
@@ -133,8 +126,8 @@ def calibrate(classes: Sequence[str], heard: Heard, bounds: Bounds | None) -> Ca
         quiet_curve=_logistic_fit(idle, busy),
         unknown_curve=_logistic_fit(strange if len(strange) else clean + 2, np.concatenate([clean, field])),
     )
-    if bounds:
-        return _bounded(calibration, bounds, heard.background, novelties([heard.background]))
+    if taught_neighbours:
+        return _bounded(calibration, heard.background, novelties([heard.background]))
     loud = [each for each in heard.background if each.presence > calibration.presence_threshold]
     neighbours = [enrolled_prototypes(BACKGROUND, loud, calibration)] if loud else []
     return calibration.model_copy(update={"enrolled": neighbours})
@@ -147,14 +140,12 @@ def _grouped(windows: Sequence[Window], key: Callable[[Window], str]) -> dict[st
     return groups
 
 
-def _bounded(
-    calibration: Calibration, bounds: Bounds, background: Sequence[Evidence], novelties: NDArray
-) -> Calibration:
+def _bounded(calibration: Calibration, background: Sequence[Evidence], novelties: NDArray) -> Calibration:
     """The thresholds of a network that knows background.
 
     A class that looks like background, as a drone on ordinary Wi-Fi does, must be heard more surely.
     """
-    threshold = float(np.clip(calibration.novelty_threshold, *bounds.novelty))
+    threshold = float(np.clip(calibration.novelty_threshold, *_NOVELTY))
     presence, familiar = np.array([each.presence for each in background]), novelties <= threshold
     tops = np.array([each.scores.argmax() for each in background])
 
@@ -172,11 +163,9 @@ def _bounded(
         update={
             "skies": skies.astype(np.float16),
             "novelty_threshold": threshold,
-            "presence_threshold": bounds.presence,
-            "presence_thresholds": {
-                label: value for label, value in needed.items() if value > bounds.presence
-            },
-            "unknown_presence_threshold": float(np.clip(reach(strange), *bounds.unknown_presence)),
+            "presence_threshold": _PRESENCE,
+            "presence_thresholds": {label: value for label, value in needed.items() if value > _PRESENCE},
+            "unknown_presence_threshold": float(np.clip(reach(strange), *_UNKNOWN_PRESENCE)),
         }
     )
 

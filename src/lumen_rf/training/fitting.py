@@ -16,7 +16,7 @@ from lumen_rf.data.split import Division, Stretch
 from lumen_rf.data.windows import screened_windows
 from lumen_rf.errors import LumenError
 from lumen_rf.features.settings import FrontEnd
-from lumen_rf.model.calibrating import Bounds, calibrate, listen, uncalibrated
+from lumen_rf.model.calibrating import calibrate, listen, uncalibrated
 from lumen_rf.model.card import Card
 from lumen_rf.model.file import STARTER, read_checked, write_model
 from lumen_rf.model.model import Model, load_card
@@ -68,7 +68,6 @@ class FieldCourse:
     schedule: FieldSchedule = field(default_factory=FieldSchedule)
     train_bank: BankSize = _TRAIN_BANK
     calibration_bank: BankSize = _CALIBRATION_BANK
-    bounds: Bounds = field(default_factory=Bounds)
     start: Path | None = STARTER
     """The model whose weights it begins from."""
 
@@ -137,7 +136,7 @@ def fit_model(
         seed=plan.seed,
     )
     heard = listen(Model(card, OnnxRuntime(graph)), lesson.train, lesson.validation, held_out)
-    calibration = calibrate(lesson.classes, heard, course.bounds if is_field else None)
+    calibration = calibrate(lesson.classes, heard, taught_neighbours=is_field)
     write_model(graph, card.model_copy(update={"calibration": calibration}), output)
     checkpoint.unlink(missing_ok=True)
 

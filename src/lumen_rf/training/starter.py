@@ -12,7 +12,6 @@ from lumen_rf.data.bank import FIRST_SEED, BankSize, random_links
 from lumen_rf.data.cache import cache_root
 from lumen_rf.data.preparing import features_of
 from lumen_rf.data.split import Division, Stretch
-from lumen_rf.model.calibrating import Bounds
 from lumen_rf.model.file import STARTER
 from lumen_rf.training.field_recipe import FieldSchedule
 from lumen_rf.training.fitting import FieldCourse, fit_model
@@ -34,7 +33,6 @@ COURSE = FieldCourse(
     # Zigbee is in neither bank, so that there is a neighbour by which to measure what a new kind does.
     BankSize(2200, {"bluetooth": 1500, "ble": 600, "mouse": 500, "packets": 900}, 500, {"any": 600}),
     BankSize(400, {"bluetooth": 60, "mouse": 20, "packets": 15}, 0, {"any": 60}),
-    Bounds(novelty=(1.4, 1.9)),
     start=None,
 )
 _SECOND_RATE = 1.6e-3
