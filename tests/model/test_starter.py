@@ -5,7 +5,7 @@ import pytest
 
 import lumen_rf
 from benchmarks import packets
-from lumen_rf.model.file import STARTER
+from lumen_rf.model.file import STARTER, parse_card
 from lumen_rf.sources.opening import open_source
 from tests.signals import band, keyed, noise, save, tone
 
@@ -136,6 +136,21 @@ def test_a_link_too_sparse_to_be_heard_is_named_once_enrolled_and_the_sky_stays_
     assert "dsmx" not in labels(model, (f"background+bluetooth?seconds=0.4&seed={n}" for n in range(12)))
     events = lumen_rf.watch(model, "sim:dsmx?seconds=2&seed=9")
     assert [event.label for event in events if event.type == "detected"] == ["dsmx"]
+
+
+def test_enrolling_background_also_silences_what_passes_for_a_sparse_link(starter, tmp_path):
+    site = "dsmx?seconds=1&seed=3"
+    lumen_rf.enroll(starter, "dsmx", "sim:dsmx?seconds=2&seed=1", tmp_path / "a.onnx")
+    assert "dsmx" in labels(lumen_rf.load_model(tmp_path / "a.onnx"), [site])
+    lumen_rf.enroll(tmp_path / "a.onnx", "background", f"sim:{site}", tmp_path / "b.onnx")
+    assert set(labels(lumen_rf.load_model(tmp_path / "b.onnx"), [site])) == {"quiet"}
+
+
+def test_a_card_that_holds_no_skies_still_enrols_a_link_that_is_heard(starter, tmp_path):
+    stored = starter.card.model_dump_json(exclude={"calibration": {"skies"}})
+    model = lumen_rf.Model(parse_card(stored, tmp_path), starter.runtime)
+    assert lumen_rf.enroll(model, "x", "sim:flysky?seconds=0.6", tmp_path / "m.onnx").recognised == 1
+    assert lumen_rf.load_model(tmp_path / "m.onnx").card.calibration.enrolled[0].sure_radius == 0
 
 
 @pytest.mark.parametrize("kind", ["wifi", "bluetooth", "ble"])

@@ -15,6 +15,8 @@ _WITH_NO_LINK = Lottery(range(4), (0.04, 0.54, 0.36, 0.06))
 """How many layers of background a sky has."""
 _LONE_SHARE = 0.4
 """Of the skies with no link, those that are built around one kind of neighbour."""
+_LONE_WEIGHT = 0.2
+"""In any other layer they are rare, or links would seldom be seen under Wi-Fi."""
 
 
 class Sky:
@@ -29,9 +31,8 @@ class Sky:
             [w for w in windows if w.label == BACKGROUND and w.recording.entry.state != LONE]
             for windows in (recorded, built_in)
         )
-        self._backgrounds = Lottery(
-            [own, busy, self._lone], np.sqrt([len(own), len(busy), len(self._lone) / 25])
-        )
+        weights = np.sqrt([len(own), len(busy), len(self._lone)]) * (1, 1, _LONE_WEIGHT)
+        self._backgrounds = Lottery([own, busy, self._lone], weights)
 
     @classmethod
     def of(cls, mixer: Mixer, recorded: Sequence[Stretch], built_in: Sequence[Stretch], depth: int) -> "Sky":

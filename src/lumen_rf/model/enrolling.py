@@ -72,7 +72,7 @@ def enroll(
         raise LumenError(f"{', '.join(named)}: holds no signal above the noise, so there is nothing to enrol")
     heard = as_recorded(model, windows)
     if label == BACKGROUND:
-        examples = _loud(model, heard)
+        examples = [each for each in heard if _is_loud(model, each) or model.decide(each).status != "quiet"]
     elif not (examples := _link_examples(model, label, windows, heard)):
         raise LumenError(f"{label!r} cannot be told from background by this model. Train one on it instead")
     card = _with_class(model.card, label, examples, all(each.simulated for each in cached))
@@ -83,21 +83,19 @@ def enroll(
     return _review(model.card, card, label, heard)
 
 
-def _loud(model: Model, heard: list[Evidence]) -> list[Evidence]:
-    return [each for each in heard if each.presence > model.card.calibration.presence_threshold]
+def _is_loud(model: Model, evidence: Evidence) -> bool:
+    return evidence.presence > model.card.calibration.presence_threshold
 
 
 def _link_examples(model: Model, label: str, windows: list[Window], heard: list[Evidence]) -> list[Evidence]:
     """The windows that hold the link, and weakened versions of those in which the network hears it."""
-    front_end, calibration = model.card.front_end, model.card.calibration
-    own = [
-        w for w, each in zip(windows, heard, strict=True) if each.presence > calibration.presence_threshold
-    ]
-    if len(own) < len(windows) / 2 and (faint := _faint_link(label, heard, calibration)):
+    front_end = model.card.front_end
+    own = [window for window, each in zip(windows, heard, strict=True) if _is_loud(model, each)]
+    if len(own) < len(windows) / 2 and (faint := _faint_link(label, heard, model.card.calibration)):
         return faint
     if own and front_end.feature == "waterfall":
         heard = heard + in_the_field(model, Sky(Mixer(front_end), own, []), own, _DISTURBED_WINDOWS)
-    return _loud(model, heard)
+    return [each for each in heard if _is_loud(model, each)]
 
 
 def _faint_link(label: str, heard: list[Evidence], calibration: Calibration) -> list[Evidence]:
