@@ -29,7 +29,7 @@ class Script:
         "sim:background?seed=2&sessions=12&seconds=0.6",
     )
     fresh: str = "sim:demo,background,flysky?seed=1&sessions=1&seconds=0.4"
-    choices: dict[str, Any] = field(default_factory=lambda: {"epochs": 8})
+    choices: dict[str, Any] = field(default_factory=lambda: {"epochs": 6})
     """For `train`. Fewer epochs than usual keep the demo within four minutes on two cores."""
 
 
