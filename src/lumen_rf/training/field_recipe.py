@@ -152,9 +152,8 @@ class FieldRecipe(Recipe):
             casts = [sky.stranger(rng) for _ in range(_CANDIDATES)]
         else:
             casts = [sky.linked(rng, 1 + (rng.random() < schedule.pair_share)) for _ in range(_CANDIDATES)]
-        return Lottery(casts, (_LEAST_DOUBT + self._doubts[self._session_of(cast)] for cast in casts)).draw(
-            rng
-        )
+        weights = [_LEAST_DOUBT + self._doubts[self._session_of(cast)] for cast in casts]
+        return Lottery(casts, weights).draw(rng)
 
     def _draw(self, sky: Sky, rng: np.random.Generator) -> Batch:
         casts = [self._cast(sky, rng) for _ in range(_BATCH)]
