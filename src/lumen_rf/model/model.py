@@ -19,7 +19,7 @@ from lumen_rf.model.judgement import Encoded, Judgement, Reception, without_unus
 from lumen_rf.model.runtime import OnnxRuntime, Outputs, Runtime, network_inputs
 from lumen_rf.model.summary import Summary
 from lumen_rf.model.verdict import Verdict
-from lumen_rf.parallel import cores, in_spurts, ordered_map
+from lumen_rf.parallel import cores, in_spurts
 from lumen_rf.sources.base import Block, Source, SourceOptions
 from lumen_rf.sources.opening import open_source
 
@@ -28,8 +28,8 @@ if TYPE_CHECKING:
 
 _RKNN = b"RKNN"
 _PRECEDENCE = {"known": 0, "unknown": 1, "quiet": 2}
-_SPURT = 24
-"""Slices of segments that each stage takes in a row, where nobody waits for the verdicts."""
+_SPURT, _ALL_SPURTS = 24, 96
+"""Slices of segments that a thread, and all threads together, take in a row if nobody waits for verdicts."""
 
 
 class Model:
@@ -87,11 +87,8 @@ class Model:
             return Judgement(verdict, newest, decision.clearance, window, part, extractor)
 
         cut = segments(source, extractor.segment_samples)
-        if live or threads > 1:
-            stream = ordered_map(lambda each: self._encode(receive(each)), cut, threads * (threads > 1))
-        else:
-            spurt = max(1, _SPURT // len(extractor.first_bins))
-            stream = in_spurts(map(self._encode, in_spurts(map(receive, cut), spurt)), spurt)
+        spurt = 1 if live else max(1, min(_SPURT, _ALL_SPURTS // threads) // len(extractor.first_bins))
+        stream = in_spurts(receive, self._encode, cut, spurt, threads * (threads > 1))
         yield from starmap(
             judgement, self._decisions(without_unused_samples(stream, self.card.front_end.depth))
         )
