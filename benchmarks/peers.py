@@ -31,15 +31,17 @@ from lumen_rf.features.settings import FrontEnd
 from lumen_rf.live.settings import WatchSettings
 from lumen_rf.live.watching import watch
 from lumen_rf.model.model import Model, load_model
+from lumen_rf.sources.base import SourceInfo
 from lumen_rf.sources.opening import open_source
 
 FORMATS = ["ci8", "ci16", "cf32"]
 SAME_PSD_DB = 0.01
 _TUNING_SEGMENTS = 10
+_PSD = FrontEnd("psd", RATE_HZ, BINS)
 
 OURS, WELCH, SCIPY, GNU_RADIO = "Our front end", "`scipy.signal.welch`", "Cache-blocked SciPy", "GNU Radio"
 NETWORK, IDENTIFY, WATCH = "`lumen` in ONNX Runtime", "`identify`", "`watch`"
-LONG_FFT, OWN_FFT = f"Bare FFTW, {BINS} points", "Bare FFTW, the model's size"
+LONG_FFT, OWN_FFT = f"Bare FFTW, {BINS} points", "Bare FFTW, the model's frames"
 
 Times = dict[str, NDArray]
 
@@ -49,7 +51,7 @@ def front_end(recording: Recording) -> Runner:
 
     def work() -> NDArray:
         source = open_source(recording.path, recording.options)
-        extractor = Extractor(FrontEnd("psd", RATE_HZ, BINS), source.info)
+        extractor = Extractor(_PSD, source.info)
         return np.array([extractor(each).values for each in segments(source, extractor.segment_samples)])
 
     return timed(work, recording.segments)
@@ -81,9 +83,9 @@ def difference_db(runners: dict[str, Runner]) -> float:
 def speed(model: Model, folder: Path, count: int, rounds: int, clock: str, formats: list[str]) -> str:
     times, notes, network = {}, [], rivals.paper_network()
     with pinned(1), closing(GnuRadio()) as radio:
-        bare = {}
-        for name, size in ((LONG_FFT, BINS), (OWN_FFT, model.card.front_end.fft_size)):
-            settings = rivals.bare_fft(size, _TUNING_SEGMENTS)
+        bare, info = {}, SourceInfo("bare", "cf32_le", RATE_HZ)
+        for name, each in ((LONG_FFT, _PSD), (OWN_FFT, model.card.front_end)):
+            settings = rivals.bare_fft(Extractor(each, info).framing, _TUNING_SEGMENTS)
             bare[name] = settings[fastest(settings, clock)]
         for format in progress(formats, "Speed"):
             recording = Recording(folder / "samples", format, count).write()

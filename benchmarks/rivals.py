@@ -18,6 +18,7 @@ import scipy.signal
 from numpy.typing import NDArray
 
 from benchmarks.timing import Lap, Runner, timed
+from lumen_rf.features.spectra import Framing
 from lumen_rf.model.runtime import OnnxRuntime
 from lumen_rf.sources.base import SourceOptions, zero_and_full_scale
 from lumen_rf.sources.formats import parse_format
@@ -180,12 +181,13 @@ def paper_verdicts(network: OnnxRuntime, spectra: NDArray) -> Runner:
     return timed(lambda: [network(window).logits.argmax() for window in windows], len(windows))
 
 
-def bare_fft(size: int, segments: int) -> dict[str, Runner]:
-    """FFTW over a segment's worth of values that are already in the cache, and nothing else."""
+def bare_fft(framing: Framing, segments: int) -> dict[str, Runner]:
+    """FFTW on as many frames as a segment has, which are already in the cache, and nothing else."""
+    size, count = framing.fft_size, segments * SEGMENT // framing.frame_samples
 
     def runner(frames: int) -> Runner:
         before, after = (pyfftw.zeros_aligned((frames, size), np.complex64, n=64) for _ in range(2))
-        execute, calls = pyfftw.FFTW(before, after).execute, segments * SEGMENT // before.size
+        execute, calls = pyfftw.FFTW(before, after).execute, count // frames
         before[:] = 1
         return timed(lambda: deque((execute() for _ in range(calls)), 0), segments)
 

@@ -7,6 +7,7 @@ from scipy import signal
 from lumen_rf.errors import LumenError
 from lumen_rf.features.extractor import Extractor
 from lumen_rf.features.settings import FrontEnd, default_fft_size
+from lumen_rf.features.spectra import Framing, looks, measure
 from lumen_rf.features.waterfall import LEVELS_DB, ROWS, encode
 from lumen_rf.sources.base import Block, SourceInfo
 from tests.signals import band, noise, pairs, tone
@@ -38,13 +39,35 @@ def test_the_psd_is_scipys_mean_periodogram(hiss):
     np.testing.assert_allclose(features("psd", samples).values, expected, atol=2e-3)
 
 
-def test_the_waterfall_is_scipys_spectrogram_over_the_noise():
-    count = 128 * 16 * ROWS
+@pytest.mark.parametrize(("frame", "frames"), [(128, 8), (192, 16)])
+def test_the_waterfall_is_scipys_spectrogram_over_the_noise(frame, frames):
+    count = frame * frames * ROWS
     samples = noise(count) + tone(count, 0.2) * (np.arange(count) % 50_000 < 9000)
-    *_, density = signal.spectrogram(samples, 1, "hann", 128, 0, detrend=False, return_onesided=False)
-    expected = 10 * np.log10(np.fft.fftshift(density, 0).T.reshape(ROWS, 16, 128).mean(1) / 0.01**2)
+    *_, density = signal.spectrogram(samples, 1, "hann", frame, 0, 384, detrend=False, return_onesided=False)
+    cells = np.fft.fftshift(density[::3], 0).T.reshape(ROWS, frames, 128).mean(1)
     found = LEVELS_DB[features("waterfall", samples, rate_hz=count * 10).values]
-    np.testing.assert_allclose(found, np.maximum(expected, LEVELS_DB[0]), atol=0.35)
+    np.testing.assert_allclose(found, np.maximum(10 * np.log10(cells / 0.01**2), LEVELS_DB[0]), atol=0.35)
+
+
+@given(cycles=st.floats(-0.5, 0.5))
+def test_no_frequency_falls_between_the_bands(cycles):
+    found = features("waterfall", tone(COUNT, cycles, level=1))
+    assert found.power_dbfs == pytest.approx(0, abs=0.01)
+    assert 10 * np.log10(found.spectra.mean.mean()) == pytest.approx(0, abs=0.3)
+    assert found.spectra.mean.max() >= 0.95 * 128 / 1.5 * 10**-0.142  # A plain Hann frame at its worst.
+
+
+@pytest.mark.parametrize("bands", [1, 8])
+@pytest.mark.parametrize("overhang", [0, 64])
+def test_noise_varies_as_its_looks_say(hiss, overhang, bands):
+    framing = Framing(128, 1, ROWS, True, overhang)
+    patches = measure(pairs(hiss), 1, framing).cells.reshape(ROWS, -1, bands).mean(2)
+    assert patches.mean() ** 2 / patches.var() == pytest.approx(looks(COUNT, framing, 1, bands), rel=0.05)
+
+
+def test_wrapping_leaves_a_signal_of_1_mhz_as_far_out_of_the_noise():
+    plain, wrapped = (looks(COUNT, Framing(128, 1, ROWS, True, overhang), 1, 7) for overhang in (0, 64))
+    assert 5 * np.log10(wrapped / plain) > -0.15
 
 
 def test_each_byte_is_the_nearest_level():

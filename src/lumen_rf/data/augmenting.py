@@ -126,7 +126,7 @@ class Mixer:
         spurs = np.zeros(len(bands), np.float32)
         for place in (len(bands) / 2, *rng.uniform(0, len(bands), 3)):
             if rng.random() < 0.15:
-                distance = np.abs(bands - place) + 1e-3
+                distance = np.abs(bands - place) * self._framing.frame_samples / len(bands) + 1e-3
                 spurs += 10 ** rng.uniform(0, 3.5) * (np.sinc(distance) / (1 - distance**2)) ** 2
         splatter = np.zeros(ROWS, np.float32)
         if rng.random() < 0.15:

@@ -26,7 +26,7 @@ from lumen_rf.sources.opening import file_identity, open_source
 
 log = logging.getLogger(__name__)
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 """Raise this whenever the front end would give other values."""
 DEFAULT_CAP_GB = 20.0
 _ABANDONED_S = 86400

@@ -12,7 +12,7 @@ from lumen_rf.features import waterfall
 from lumen_rf.features.floor import receiver_noise, steady_level
 from lumen_rf.features.screening import activity, patch_thresholds
 from lumen_rf.features.settings import MAX_RATE_RATIO, MAX_SEGMENT_SAMPLES, FrontEnd
-from lumen_rf.features.spectra import Framing, Spectra, looks, measure
+from lumen_rf.features.spectra import Framing, Spectra, looks, measure, waterfall_framing
 from lumen_rf.sources.base import Block, SourceInfo
 from lumen_rf.units import format_si
 
@@ -69,7 +69,8 @@ class Extractor:
             pool = max(1, width // _SCREENING_BANDS)
             self.framing = Framing(pool * _fast_size(ratio * width / pool), pool, _SCREENING_ROWS, False)
         else:
-            self.framing = Framing(_fast_size(ratio * width), 1, waterfall.ROWS, True)
+            plain_frames = front_end.segment_s * front_end.sample_rate_hz / width
+            self.framing = waterfall_framing(_fast_size(ratio * width), waterfall.ROWS, plain_frames)
         spare = self.framing.fft_size - width
         self.first_bins = np.linspace(0, spare, math.ceil(2 * spare / width) + 1).round().astype(int).tolist()
         # Once glibc has freed this much at a stroke, it stops handing a segment's arrays back to the kernel.
@@ -84,8 +85,7 @@ class Extractor:
         elif not framing.tapered:
             framing = framing._replace(rows=max(1, min(framing.rows, count // framing.fft_size)))
         spectra = measure(segment.samples, self.info.scale, framing, self._repeatable)
-        power = float(spectra.mean.sum()) / framing.fft_size
-        if not math.isfinite(power):
+        if not math.isfinite(spectra.power):
             raise LumenError(
                 f"{self.info.name}: samples after {segment.start / self.info.sample_rate_hz:.3f} s are NaN, "
                 f"infinite or absurdly large. Is the sample type really {self.info.format}?"
@@ -106,7 +106,7 @@ class Extractor:
             values = waterfall.encode(spectra.cells, noise)
             if len(values) < waterfall.ROWS:
                 values = waterfall.fill_with_noise(values, looks(count, framing))
-        return Features(values, by_slice, spectra, noise, 10 * math.log10(power + 1e-20))
+        return Features(values, by_slice, spectra, noise, 10 * math.log10(spectra.power + 1e-20))
 
 
 def rate_ratio(front_end: FrontEnd, info: SourceInfo) -> float:

@@ -12,6 +12,9 @@ from lumen_rf import fftw
 from lumen_rf.compiled import compiled
 from lumen_rf.sources.base import zero_and_full_scale
 
+_MANY_FRAMES = 8
+"""With fewer to a row, frames overlap so that all rows are equally noisy."""
+
 
 class Framing(NamedTuple):
     """How a segment is cut into FFT frames, and how their power is pooled into rows and bands."""
@@ -21,23 +24,42 @@ class Framing(NamedTuple):
     rows: int
     tapered: bool
     """Hann-windowed frames spread over every sample, or else the paper's plain frames laid end to end."""
+    overhang: int = 0
+    """Samples by which a tapered frame is longer than its FFT. They are added onto its start."""
+
+    @property
+    def frame_samples(self) -> int:
+        return self.fft_size + self.overhang
+
+
+def waterfall_framing(fft_size: int, rows: int, plain_frames: float) -> Framing:
+    """Where a segment has room for many frames to a row, each is half as long again as its FFT.
+
+    A Hann window is two bins wide, so a plain frame's bins largely repeat each other. Wrapping a longer frame
+    onto itself gives that frame's exact spectrum at `fft_size` frequencies, which just cover the band. That
+    takes two thirds of the FFTs, and leaves as many independent values (Crochiere, 1980).
+    """
+    wraps = plain_frames / 1.5 >= _MANY_FRAMES * rows
+    return Framing(fft_size, 1, rows, True, fft_size // 2 * wraps)
 
 
 @dataclass(frozen=True)
 class Spectra:
-    """Periodograms with a 1/N scale and DC in the middle. Their mean over frequency is the signal's power."""
+    """Periodograms with a 1/N scale and DC in the middle."""
 
     mean: NDArray[np.float32]
     """Each FFT bin, over the whole segment."""
     cells: NDArray[np.float32]
     """Rows of time by bands of frequency."""
+    power: float
+    """Of the samples, in units of full scale."""
     clipped: float
     """The share of I and Q values at full scale."""
 
 
 def measure(samples: NDArray, scale: float, framing: Framing, repeatable: bool = False) -> Spectra:
     """Transform (n, 2) samples of any type frame by frame, so that the work stays in the CPU's cache."""
-    size = framing.fft_size
+    size = framing.frame_samples
     if len(samples) < size:
         zero, full_scale = zero_and_full_scale(samples.dtype)
         scale *= (size / len(samples)) ** 0.5
@@ -48,36 +70,50 @@ def measure(samples: NDArray, scale: float, framing: Framing, repeatable: bool =
     return Spectra(*_transform(values, *_prepared(len(samples), samples.dtype, scale, framing, repeatable)))
 
 
+class _Prepared(NamedTuple):
+    """What `_transform` needs that is the same for every segment of a source."""
+
+    size: int
+    pool: int
+    plan: int
+    zero: np.float32 | None
+    limit: np.float32
+    """The least value that counts as clipped."""
+    weights: NDArray[np.float32]
+    starts: NDArray[np.int64]
+    row_ends: NDArray[np.int64]
+
+
 @lru_cache(maxsize=64)
-def _prepared(samples: int, dtype: np.dtype, scale: float, framing: Framing, repeatable: bool) -> tuple:
-    """The arguments of `_transform` that are the same for every segment of a source."""
+def _prepared(samples: int, dtype: np.dtype, scale: float, framing: Framing, repeatable: bool) -> _Prepared:
     zero, full_scale = zero_and_full_scale(dtype)
-    return (
+    return _Prepared(
         framing.fft_size,
         framing.bins_per_band,
         fftw.plan(framing.fft_size, measured=not repeatable),
         np.float32(zero) if zero else None,
         np.float32(0.99 * full_scale),
-        _weights(framing.fft_size, framing.tapered, scale / full_scale),
+        _weights(framing, scale / full_scale),
         *_frames(samples, framing),
     )
 
 
 def looks(samples: int, framing: Framing, rows: int = 1, bands: int = 1) -> float:
     """The independent values of noise in a patch of cells, whose relative variance is 1 / looks."""
-    frames = rows * samples / framing.fft_size / framing.rows
-    bins: float = bands * framing.bins_per_band
-    if framing.tapered:  # Neighbouring Hann bins are correlated, at 4/9 and 1/36 in power.
-        bins = bins**2 / (bins + 2 * (4 / 9 + 1 / 36) * (bins - 1))
-    return max(1.0, frames) * bins
+    frames = rows * samples / framing.frame_samples / framing.rows
+    power = _window(framing) ** 2
+    wrapped = np.bincount(np.arange(len(power)) % framing.fft_size, power)
+    shared = float(np.mean(wrapped**2) / np.mean(wrapped) ** 2) - 1  # A bin's correlation with all others.
+    bins = bands * framing.bins_per_band
+    return max(1.0, frames) * bins**2 / (bins + shared * (bins - 1))
 
 
 def _frames(samples: int, framing: Framing) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
     """Where each frame starts, and the frame before which each row ends."""
-    size, rows = framing.fft_size, framing.rows
+    size, rows = framing.frame_samples, framing.rows
     if framing.tapered:
         count = -(-samples // size)
-        if count < 8 * rows:  # With few frames to a row, overlap them so that all rows are equally noisy.
+        if count < _MANY_FRAMES * rows:
             count = -(-count // rows) * rows
         starts = np.linspace(0, samples - size, count).astype(np.int64)
     else:
@@ -86,15 +122,19 @@ def _frames(samples: int, framing: Framing) -> tuple[NDArray[np.int64], NDArray[
     return starts, np.arange(1, rows + 1) * len(starts) // rows
 
 
-def _weights(size: int, tapered: bool, gain: float) -> NDArray[np.float32]:
+def _window(framing: Framing) -> NDArray[np.float64]:
+    size = framing.frame_samples
+    return np.hanning(size + 1)[:-1] if framing.tapered else np.ones(size)
+
+
+def _weights(framing: Framing, gain: float) -> NDArray[np.float32]:
     """Window, scale and 1/N in one factor for each I and Q. Alternating signs move DC to the middle."""
-    window = np.hanning(size + 1)[:-1] if tapered else np.ones(size)
+    window = _window(framing)
     window *= gain / np.sqrt(np.sum(window**2))
     window[1::2] *= -1
-    period = (
-        size if tapered else math.gcd(size, 512)
-    )  # Plain frames repeat a stretch that stays in the cache.
-    return np.repeat(window[:period], 2).astype(np.float32)
+    if not framing.tapered:  # Plain frames repeat a stretch that stays in the cache.
+        window = window[: math.gcd(len(window), 512)]
+    return np.repeat(window, 2).astype(np.float32)
 
 
 _buffer = compiled(fftw.buffer)
@@ -119,7 +159,7 @@ def _transform(
     weights: NDArray,
     starts: NDArray,
     row_ends: NDArray,
-) -> tuple[NDArray, NDArray, float]:
+) -> tuple[NDArray, NDArray, float, float]:
     """The fields of `Spectra`. Clipped values are counted at the start of each row.
 
     The loops take no array views, each of which costs as much as a short loop, and their offsets are
@@ -128,17 +168,13 @@ def _transform(
     mean, cells = np.zeros(size, np.float32), np.empty((len(row_ends), size // pool), np.float32)
     length, period = np.uint64(2 * size), np.uint64(len(weights))
     stride = -(-2 * size // 16) * 16  # Side by side, they never push each other out of the cache.
-    scratch = _buffer(5 * stride // 2)
-    before, factors, squares = (
-        scratch[:stride],
-        scratch[stride : 2 * stride],
-        scratch[2 * stride : 3 * stride],
-    )
-    even, odd = scratch[3 * stride : 4 * stride], scratch[4 * stride :]
+    scratch = _buffer(3 * stride).reshape(6, stride)
+    before, squares, even, odd, factors = scratch[0], scratch[1], scratch[2], scratch[3], scratch[4:].ravel()
     source, targets = before.ctypes.data, (even.ctypes.data, odd.ctypes.data)
     for i in range(period):
         factors[i] = weights[i]
     counted, clipped, first = min(length, np.uint64(2048)), 0, 0
+    crossed = np.float32(0)  # What wrapping adds to the power of a tone, or takes from it.
     for row in range(len(row_ends)):
         start, full = np.uint64(2 * starts[first]), np.float32(0)
         for i in range(counted):
@@ -148,9 +184,13 @@ def _transform(
             squares[i] = even[i] = 0
         for frame in range(first, row_ends[row]):
             start = np.uint64(2 * starts[frame])
-            if period == length:  # A second loop around so short a one would cost 3 % of the whole.
+            if period >= length:  # In the samples' own order, or the CPU stops fetching them ahead.
                 for i in range(length):
                     before[i] = _centred(values[start + i], zero) * factors[i]
+                for i in range(period - length):
+                    late = _centred(values[start + length + i], zero) * factors[length + i]
+                    crossed += before[i] * late
+                    before[i] += late
             else:
                 for done in range(np.uint64(0), length, period):
                     for i in range(period):
@@ -176,4 +216,4 @@ def _transform(
                 cells[row, band] = total * share
         first = row_ends[row]
     mean /= np.float32(first)
-    return mean, cells, clipped / (len(row_ends) * counted)
+    return mean, cells, mean.mean() - 2 * crossed / first, clipped / (len(row_ends) * counted)

@@ -14,7 +14,7 @@ from lumen_rf.features.waterfall import FOLD, ROWS
 
 EMBEDDING = 48
 _STEPS = ROWS // FOLD
-_RHYTHM_CHANNELS, _PULSE_CHANNELS = 8, 4
+_RHYTHM_CHANNELS, _PULSE_CHANNELS = 8, 6
 _PHASES = 3
 
 
@@ -34,10 +34,11 @@ class FieldNetwork(nn.Module):
         self.beats = _layer(16, _RHYTHM_CHANNELS, (3, 1), (1, 1))
         self.register_buffer("fourier", _fourier_basis())
         self.rhythm = _layer(_STEPS // 2, 32, (1, _RHYTHM_CHANNELS), (1, 1), pad=False)
-        self.pulses = _layer(16, _PULSE_CHANNELS, (1, 1), (1, 1))
+        self.pulses = _layer(16, _PULSE_CHANNELS, (3, 1), (1, 1))
         self.lines = _layer(_PULSE_CHANNELS, 16, (1, 5), (1, 1))
         self.returns = _layer(_STEPS // 2, 64, (_PULSE_CHANNELS, 1), (1, 1), pad=False)
-        self.mix = _layer(32 + 2 * 48 + 32 + 16 + 64, 128, (1, 1), (1, 1))
+        self.senders = _layer(64 + 32, 64, (1, 1), (1, 1))
+        self.mix = _layer(32 + 2 * 48 + 32 + 16 + 64 + 64, 128, (1, 1), (1, 1))
         self.weigh = _layer(128, 96, (1, 1), (1, 1))
         self.classifier = nn.Conv2d(96, classes, 1)
         self.embedding = nn.Conv2d(96, EMBEDDING, 1)
@@ -49,11 +50,15 @@ class FieldNetwork(nn.Module):
         bursts = self.bursts(self.edges(waterfall).relu_()).relu_()
         groups = self.groups(bursts).relu()
         trains = self.trains(_over_frequency(self.widths(groups).relu())).relu()
+        rates, lines, returns = self._rhythm(bursts)
         summary = [
             functional.adaptive_avg_pool2d(_over_frequency(groups), 1),
             functional.adaptive_avg_pool2d(trains, 1),
             functional.max_pool2d(trains, (trains.shape[2], 1)),
-            *self._rhythm(bursts),
+            rates,
+            lines,
+            _over_frequency(returns),
+            _over_frequency(self._senders(returns, groups)),
         ]
         mixed = self.weigh(self.mix(torch.cat(summary, 1)).relu()).relu()
         share = self.share((self.share_local(groups) + self.share_context(mixed)).relu())
@@ -71,8 +76,16 @@ class FieldNetwork(nn.Module):
         return (
             self.rhythm(anywhere).relu(),
             functional.adaptive_avg_pool2d(functional.max_pool2d(lines, (lines.shape[2], 1)), 1),
-            _over_frequency(self.returns(by_channel).relu()),
+            self.returns(by_channel).relu(),
         )
+
+    def _senders(self, returns: Tensor, groups: Tensor) -> Tensor:
+        """Each channel's rhythm together with its own bursts' shape.
+
+        Pooled apart, one sender's rhythm and another's shape pass for a third link.
+        """
+        shapes = functional.avg_pool2d(groups, (groups.shape[2], 1))
+        return self.senders(torch.cat([functional.max_pool2d(returns, (1, 2)), shapes], 1)).relu()
 
     def _spectrum(self, series: Tensor) -> Tensor:
         """The magnitude of the Fourier transform along the channel axis."""

@@ -24,19 +24,22 @@ COURSE = FieldCourse(
         epochs=76,
         fewest_steps=500,
         most_steps=500,
-        learning_rate=5e-3,
         background_share=0.36,
         stranger_share=0.15,
-        pair_share=0.08,
+        pair_share=0.14,
         families=True,
     ),
     # Zigbee is in neither bank, so that there is a neighbour by which to measure what a new kind does.
-    BankSize(2200, {"bluetooth": 1500, "ble": 600, "mouse": 500, "packets": 900}, 500, {"any": 600}),
+    BankSize(
+        2200,
+        {"bluetooth": 1500, "ble": 600, "mouse": 700, "packets": 900, "microwave": 200, "wifi": 400},
+        500,
+        {"any": 600},
+    ),
     BankSize(400, {"bluetooth": 60, "mouse": 20, "packets": 15}, 0, {"any": 60}),
-    start=None,
 )
-_SECOND_RATE = 1.6e-3
-"""The course is taken twice. The second time, the normalisation is folded away, as in all later training."""
+_RATES = (5e-3, 1.6e-3, 1.6e-3)
+"""The course is taken once at each. After the first, the normalisation is folded away, as it is for users."""
 
 
 def build(output: Path = STARTER) -> None:
@@ -55,12 +58,13 @@ def build(output: Path = STARTER) -> None:
         return [Stretch.whole(recording) for recording in features_of(entries, front_end)]
 
     division = Division(side(FIRST_SEED, 1, 3, 2), side(FIRST_SEED + 100_000, 0.2, 1, front_end.depth))
-    draft = cache_root() / "starter-draft.onnx"
-    if not draft.exists():
-        fit_model(division, front_end, replace(plan, seed=1), draft, COURSE)
-    again = replace(COURSE, schedule=replace(COURSE.schedule, learning_rate=_SECOND_RATE), start=draft)
-    fit_model(division, front_end, plan, output, again)
-    draft.unlink()
+    drafts = [cache_root() / f"starter-draft-{number}.onnx" for number in range(1, len(_RATES))]
+    for number, (rate, start, end) in enumerate(zip(_RATES, [None, *drafts], [*drafts, output], strict=True)):
+        if end == output or not end.exists():
+            course = replace(COURSE, schedule=replace(COURSE.schedule, learning_rate=rate), start=start)
+            fit_model(division, front_end, replace(plan, seed=number), end, course)
+    for draft in drafts:
+        draft.unlink()
 
 
 if __name__ == "__main__":
