@@ -36,7 +36,7 @@ _TRAIN_BANK = BankSize(
     lone={
         "bluetooth": 600,
         "ble": 200,
-        "mouse": 200,
+        "mouse": 400,
         "packets": 300,
         "microwave": 160,
         "wifi": 200,
