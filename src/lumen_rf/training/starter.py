@@ -36,7 +36,7 @@ COURSE = FieldCourse(
         500,
         {"any": 600},
     ),
-    BankSize(400, {"bluetooth": 60, "mouse": 20, "packets": 15}, 0, {"any": 60}),
+    BankSize(400, {"bluetooth": 60, "ble": 120, "wifi": 60, "mouse": 20, "packets": 15}, 0, {"any": 60}),
 )
 _RATES = (5e-3, 1.6e-3, 1.6e-3)
 """The course is taken once at each. After the first, the normalisation is folded away, as it is for users."""
