@@ -2,7 +2,6 @@
 
 import re
 from pathlib import Path
-from xml.etree import ElementTree
 
 from lumen_rf.errors import LumenError
 from lumen_rf.sources.base import SourceOptions
@@ -81,6 +80,8 @@ def raw_options(path: Path) -> SourceOptions:
 
 
 def _rfuav_fields(xml: Path) -> dict[str, str]:
+    from xml.etree import ElementTree
+
     if xml.stat().st_size > MAX_XML_BYTES:
         raise LumenError(f"{xml}: is over {MAX_XML_BYTES >> 20} MiB, too large to describe a pack")
     try:

@@ -1,7 +1,6 @@
 """SigMF recordings: a pair of files, or an archive."""
 
 import logging
-import tarfile
 from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 
@@ -170,6 +169,8 @@ def find_pair(name: str, path: Path) -> Stored:
 
 def read_archive(name: str, path: Path) -> dict[str, Stored]:
     """The recordings of an archive by name, to be read in place."""
+    import tarfile
+
     found = {}
     try:
         with tarfile.open(path, "r:") as archive:
