@@ -176,3 +176,8 @@ def test_there_is_nothing_to_enrol_from_noise(tmp_path, hiss):
     with pytest.raises(lumen_rf.LumenError, match="no signal"):
         lumen_rf.enroll("starter", "x", save(tmp_path / "n_20000k.cf32", hiss), tmp_path / "m.onnx")
     assert not (tmp_path / "m.onnx").exists()
+
+
+def test_wifi_that_the_edge_of_the_band_cuts_to_a_sliver_raises_no_detection(starter):
+    events = lumen_rf.watch(starter, "sim:background?seconds=2&seed=900003&freq=2.43G&env=field")
+    assert {event.type for event in events} == {"health"}
