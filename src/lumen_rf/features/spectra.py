@@ -39,8 +39,9 @@ def waterfall_framing(fft_size: int, rows: int, plain_frames: float) -> Framing:
     onto itself gives that frame's exact spectrum at `fft_size` frequencies, which just cover the band. That
     takes two thirds of the FFTs, and leaves as many independent values (Crochiere, 1980).
     """
-    wraps = plain_frames / 1.5 >= _MANY_FRAMES * rows
-    return Framing(fft_size, 1, rows, True, fft_size // 2 * wraps)
+    wrapped = Framing(fft_size, 1, rows, True, fft_size // 2)
+    has_room = plain_frames * fft_size >= _MANY_FRAMES * rows * wrapped.frame_samples
+    return wrapped if has_room else wrapped._replace(overhang=0)
 
 
 @dataclass(frozen=True)
