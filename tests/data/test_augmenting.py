@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from lumen_rf.data.augmenting import cut
+from lumen_rf.data.augmenting import Cast, Mixer, cut
 from lumen_rf.data.catalog import load_catalog
 from lumen_rf.data.preparing import features_of
 from lumen_rf.data.split import Stretch
@@ -38,6 +38,21 @@ def test_a_cut_takes_nothing_from_outside_its_side_of_the_split(tmp_path):
     narrow, wide = (keyed(band(SEGMENT, width), 2.56e6, 2e-3, 5e-3) for width in (0.03, 0.7))
     (window,) = screened_windows([Stretch(recorded(tmp_path, np.concatenate([wide, narrow, wide])), 1, 2)], 1)
     assert all(0 < np.mean(loud.mean(0) > 0.02) < 0.1 for loud in loud_cells(window))
+
+
+def test_the_band_edge_cuts_some_wide_neighbours_to_slivers_but_never_a_link(tmp_path):
+    wide = keyed(band(SEGMENT, 0.6, level=1), 2.56e6, 2e-3, 5e-3)
+    (window,) = screened_windows([Stretch.whole(recorded(tmp_path, wide))], 1)
+    mixer = Mixer(FRONT_END)
+
+    def slivers(cast):
+        skies = [LEVELS_DB[mixer.mix(np.random.default_rng(seed), cast).coded] for seed in range(150)]
+        rises_db = [np.quantile(sky, 0.75, 0) - np.median(sky, 0) for sky in skies]
+        heard = [np.flatnonzero(rise > 6) for rise in rises_db if rise.max() > 15]
+        return [bands for bands in heard if bands.max() < 20 or bands.min() > 108]
+
+    assert {bands[0] < 64 for bands in slivers(Cast([], [window]))} == {True, False}
+    assert not slivers(Cast([window], []))
 
 
 def test_a_lottery_follows_its_weights_and_never_draws_one_of_0():

@@ -21,6 +21,8 @@ from lumen_rf.sources.base import Block, SourceInfo
 _CHANNELS = 1024
 _WEAKEST_DB = -6.0
 """The lowest burst power, over the whole band's noise, to which a link is turned down."""
+_SLIVER_SHARE = 0.12
+"""Of the layers of background, those that the band's edge cuts to a sliver."""
 
 
 @dataclass(frozen=True)
@@ -67,6 +69,8 @@ class Mixer:
         self._ripples[: len(peak)] *= 10 ** (
             -0.4 * depth_db * (self._across - peak) ** 2
         )  # A drooping filter.
+        inside = np.minimum(self._across, 1 - self._across) + 0.004  # The anti-alias filter dims both ends.
+        self._ripples[::2] *= np.minimum(inside / rng.uniform(0.01, 0.025, (_CHANNELS // 2, 1)), 1) ** 3
         self._fades = _fading(rng, np.linspace(0, 1, ROWS), 12)
 
     def mix(self, rng: np.random.Generator, cast: Cast, place: int | None = None) -> Scene:
@@ -101,7 +105,10 @@ class Mixer:
         along = self._fades[rng.integers(_CHANNELS)]
         if is_link and rng.random() < 0.05:
             along = along * _partly(rng, by_row)
-        _add_layer(coded, LEVELS, _shift(rng, by_band), across, along, power, own_noise)
+        shift = (
+            _sliver(rng, by_band) if not is_link and rng.random() < _SLIVER_SHARE else _shift(rng, by_band)
+        )
+        _add_layer(coded, LEVELS, shift, across, along, power, own_noise)
 
     def _continuous(self, rng: np.random.Generator) -> NDArray[np.float32]:
         """A wide link that never pauses, and has no structure but its edges."""
@@ -161,8 +168,10 @@ def cut(rng: np.random.Generator, window: Window, place: int | None = None) -> N
     if first is None:
         return np.roll(recording.read(own, 1, part)[0], rng.integers(ROWS), 0)
     pair = recording.read(first, 2, part)
-    coded = pair.reshape(2 * ROWS, -1)[rng.integers(ROWS + 1) :][:ROWS]
-    return coded if _excess(coded, LEVELS) >= 0.2 * _excess(pair[own - first], LEVELS) else pair[own - first]
+    rows, start = pair.reshape(2 * ROWS, -1), rng.integers(ROWS + 1)
+    by_row = _margins(rows, LEVELS)[0]
+    keeps_signal = by_row[start : start + ROWS].sum() >= 0.2 * by_row.reshape(2, ROWS)[own - first].sum()
+    return rows[start : start + ROWS] if keeps_signal else pair[own - first]
 
 
 def _partly(rng: np.random.Generator, by_row: NDArray) -> NDArray[np.float32]:
@@ -185,6 +194,13 @@ def _shift(rng: np.random.Generator, by_band: NDArray) -> int:
     return 0
 
 
+def _sliver(rng: np.random.Generator, by_band: NDArray) -> int:
+    """A shift that leaves only one edge of the signal in the band, where Wi-Fi looks like narrow packets."""
+    first, last = np.flatnonzero(by_band >= 0.2 * by_band.max())[[0, -1]]
+    kept = rng.integers(len(by_band) // 64, len(by_band) // 8)
+    return int(len(by_band) - first - kept if rng.random() < 0.5 else kept - last)
+
+
 @compiled
 def _margins(coded: NDArray, levels: NDArray) -> tuple[NDArray, NDArray]:
     by_row, by_band = np.zeros(len(coded), np.float32), np.zeros(coded.shape[1], np.float32)
@@ -195,12 +211,6 @@ def _margins(coded: NDArray, levels: NDArray) -> tuple[NDArray, NDArray]:
             by_band[band] += levels[cells[band]]
         by_row[row] = total
     return by_row / len(by_band) - 1, np.maximum(by_band / len(by_row) - 1, 0)
-
-
-@compiled
-def _excess(coded: NDArray, levels: NDArray) -> float:
-    """The mean power over the noise, of a sample of the cells."""
-    return levels[coded[:, ::3].ravel()].mean() - 1
 
 
 @compiled
