@@ -29,8 +29,8 @@ _FALSE_SHARE = 0.002
 """The share of background windows that any one class, or `unknown`, may claim."""
 _UNMET_SKIES = 0.75
 """Over many more skies than calibration hears, background reaches about this much more presence."""
-_STORED_SKIES = 1100
-"""The background windows that a model file keeps, at 128 bytes each: those most like links."""
+_STORED_SKIES = 1500
+"""The background windows that a model file keeps, at 64 bytes each: those most like links."""
 _PRESENCE, _UNKNOWN_PRESENCE, _NOVELTY = 5.5, (6.4, 7.0), (1.7, 1.9)
 """A few validation sessions can put a threshold anywhere, so a field network's are kept to what works."""
 
@@ -159,9 +159,11 @@ def _bounded(calibration: Calibration, background: Sequence[Evidence], novelties
         for top, each in enumerate(calibration.trained)
     }
     skies = embeddings(background)[presence.argsort()[-_STORED_SKIES:]] @ calibration.whitening
+    step = float(np.abs(skies).max()) / 127
     return calibration.model_copy(
         update={
-            "skies": skies.astype(np.float16),
+            "skies": np.round(skies / step).astype(np.int8),
+            "sky_step": step,
             "novelty_threshold": threshold,
             "presence_threshold": _PRESENCE,
             "presence_thresholds": {label: value for label, value in needed.items() if value > _PRESENCE},

@@ -76,6 +76,8 @@ class Calibration(_Frozen):
     """How far the sessions of a link that the network never met lie from each other."""
     skies: Array = np.empty((0, 0), np.float16)
     """Where background windows lay among the whitened embeddings, which bounds each `sure_radius`."""
+    sky_step: float = 1.0
+    """The unit of `skies`, so that they can be stored as bytes."""
     temperature: float = 1.0
     presence_threshold: float = 0.0
     """A window with no more presence than this is quiet."""

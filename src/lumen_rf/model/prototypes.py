@@ -50,6 +50,7 @@ def enrolled_prototypes(label: str, evidence: Sequence[Evidence], calibration: C
         centers = centers_of(points, 4, 4 * _MOST_CENTERS)
         radius = max(calibration.enrolled_radius, float(distances_to(centers, points).max()))
         return Prototypes(label=label, centers=centers, radius=radius)
-    centers, radius, skies = centers_of(points), _ONE_SESSION * calibration.enrolled_radius, calibration.skies
+    centers, radius = centers_of(points), _ONE_SESSION * calibration.enrolled_radius
+    skies = calibration.skies * calibration.sky_step
     clear = float(np.quantile(distances_to(centers, skies), _NEARER_SKIES)) if len(skies) else 0.0
     return Prototypes(label=label, centers=centers, radius=radius, sure_radius=min(clear, radius))
