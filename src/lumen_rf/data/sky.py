@@ -13,7 +13,7 @@ from lumen_rf.data.windows import Lottery, Window, balanced, screened_windows
 _AROUND_A_LINK = Lottery(range(3), (0.17, 0.48, 0.35))
 _WITH_NO_LINK = Lottery(range(4), (0.04, 0.54, 0.36, 0.06))
 """How many layers of background a sky has."""
-_LONE_SHARE = 0.4
+_LONE_SHARE = 0.55
 """Of the skies with no link, those that are built around one kind of neighbour."""
 _LONE_WEIGHT = 0.2
 """In any other layer they are rare, or links would seldom be seen under Wi-Fi."""

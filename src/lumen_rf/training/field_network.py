@@ -16,6 +16,9 @@ EMBEDDING = 48
 _STEPS = ROWS // FOLD
 _RHYTHM_CHANNELS, _PULSE_CHANNELS = 8, 6
 _PHASES = 3
+_MARK_CHANNELS = 8
+_REACHES = (3, 3, 5)
+"""Pooled by these in turn, steps of 1/32 of a segment become spans of 3, 5 and 9."""
 
 
 class FieldNetwork(nn.Module):
@@ -38,7 +41,10 @@ class FieldNetwork(nn.Module):
         self.lines = _layer(_PULSE_CHANNELS, 16, (1, 5), (1, 1))
         self.returns = _layer(_STEPS // 2, 64, (_PULSE_CHANNELS, 1), (1, 1), pad=False)
         self.senders = _layer(64 + 32, 64, (1, 1), (1, 1))
-        self.mix = _layer(32 + 2 * 48 + 32 + 16 + 64 + 64, 128, (1, 1), (1, 1))
+        self.marks = _layer(16, _MARK_CHANNELS, (1, 1), (1, 1))
+        self.gaps = _layer(_MARK_CHANNELS * (2 + len(_REACHES)), 24, (1, 1), (1, 1))
+        self.habits = _layer(64 + 2 * 24 + 16, 64, (1, 1), (1, 1))
+        self.mix = _layer(32 + 2 * 48 + 32 + 16 + 3 * 64, 128, (1, 1), (1, 1))
         self.weigh = _layer(128, 96, (1, 1), (1, 1))
         self.classifier = nn.Conv2d(96, classes, 1)
         self.embedding = nn.Conv2d(96, EMBEDDING, 1)
@@ -59,6 +65,7 @@ class FieldNetwork(nn.Module):
             lines,
             _over_frequency(returns),
             _over_frequency(self._senders(returns, groups)),
+            _over_frequency(self._habits(returns, bursts)),
         ]
         mixed = self.weigh(self.mix(torch.cat(summary, 1)).relu()).relu()
         share = self.share((self.share_local(groups) + self.share_context(mixed)).relu())
@@ -84,8 +91,22 @@ class FieldNetwork(nn.Module):
 
         Pooled apart, one sender's rhythm and another's shape pass for a third link.
         """
-        shapes = functional.avg_pool2d(groups, (groups.shape[2], 1))
-        return self.senders(torch.cat([functional.max_pool2d(returns, (1, 2)), shapes], 1)).relu()
+        return self.senders(torch.cat([functional.max_pool2d(returns, (1, 2)), _over_time(groups)], 1)).relu()
+
+    def _habits(self, returns: Tensor, bursts: Tensor) -> Tensor:
+        """Each channel's rhythm together with its silences.
+
+        A toy never misses its turn and a mouse does. That barely shows in a spectrum, but leaves a long gap.
+        """
+        marks = functional.relu6(self.marks(bursts))
+        spans = [functional.max_pool2d(marks, (6, 1), (4, 1), (1, 0)), functional.max_pool2d(marks, (4, 1))]
+        for reach in _REACHES:
+            spans.append(functional.max_pool2d(spans[-1], (reach, 1), 1, (reach // 2, 0)))
+        cut = sum(reach // 2 for reach in _REACHES)  # A span that runs off the segment would seem a gap.
+        gaps = self.gaps(torch.cat(spans, 1)).relu()[:, :, cut:-cut]
+        widest = functional.max_pool2d(gaps, (int(gaps.shape[2]), 1))
+        summary = [returns, widest, _over_time(gaps), _over_time(bursts)]
+        return self.habits(torch.cat(summary, 1)).relu()
 
     def _spectrum(self, series: Tensor) -> Tensor:
         """The magnitude of the Fourier transform along the channel axis."""
@@ -113,6 +134,10 @@ def _layer(
 
 def _over_frequency(hidden: Tensor) -> Tensor:
     return functional.max_pool2d(hidden, (1, hidden.shape[3]))
+
+
+def _over_time(hidden: Tensor) -> Tensor:
+    return functional.avg_pool2d(hidden, (int(hidden.shape[2]), 1))
 
 
 def _fourier_basis() -> Tensor:

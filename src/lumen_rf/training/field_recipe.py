@@ -11,7 +11,6 @@ links for background, and background for links.
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import torch
@@ -34,8 +33,9 @@ _BATCH = 32
 _SHARPNESS = 14.0
 """Turns the cosine between an embedding and a link's place into a logit."""
 _VALIDATION_BATCHES = 8
-_CANDIDATES, _LEAST_DOUBT, _DOUBT_STEP = 8, 0.1, 0.2
+_CANDIDATES, _LEAST_DOUBT, _DOUBT_STEP = 12, 0.06, 0.2
 """Each sky is one of so many, chosen by its doubt plus the least. A doubt is a running mean of errors."""
+_RHYTHM_LAYERS = {"pulses", "returns", "senders", "marks", "gaps", "habits"}
 
 
 @dataclass(frozen=True)
@@ -180,16 +180,24 @@ class FieldRecipe(Recipe):
 
 
 def _optimiser(learner: _Learner) -> MuonAdamW:
-    """The weights that are new to each run learn fastest."""
-    groups: list[dict[str, Any]] = [
-        {"params": []},
-        {"params": [], "orthogonal": True},
-        {"params": [], "speed": 3},
-    ]
+    """The weights that are new to each run learn fastest.
+
+    So do the layers of each channel's rhythm, whose inputs are faint once the normalisation is folded away.
+    """
+    groups: dict[tuple[bool, int], list[Tensor]] = {}
     for name, weights in learner.named_parameters():
-        is_new = name.startswith(("places", "network.classifier"))
-        groups[2 if is_new else weights.ndim == 4 and len(weights) > 1]["params"].append(weights)
-    return MuonAdamW(groups, weight_decay=0.03)
+        layer = name.removeprefix("network.").split(".")[0]
+        is_new = layer in ("places", "classifier")
+        orthogonal = not is_new and weights.ndim == 4 and len(weights) > 1
+        fast = is_new or (orthogonal and layer in _RHYTHM_LAYERS and learner.network.is_folded)
+        groups.setdefault((orthogonal, 3 if fast else 1), []).append(weights)
+    return MuonAdamW(
+        [
+            {"params": members, "orthogonal": orthogonal, "speed": speed}
+            for (orthogonal, speed), members in sorted(groups.items())
+        ],
+        weight_decay=0.03,
+    )
 
 
 def _as_input(waterfalls: list[np.ndarray]) -> Tensor:

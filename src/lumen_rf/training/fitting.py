@@ -36,7 +36,7 @@ _TRAIN_BANK = BankSize(
     lone={
         "bluetooth": 600,
         "ble": 200,
-        "mouse": 400,
+        "mouse": 1000,
         "packets": 300,
         "microwave": 160,
         "wifi": 200,
@@ -45,8 +45,8 @@ _TRAIN_BANK = BankSize(
     clutter=10,
     strangers={
         "any": 130,
-        "fsk-hobby": 400,
-        "gfsk-toy": 180,
+        "fsk-hobby": 330,
+        "gfsk-toy": 280,
         "lora-hopper": 50,
         "ofdm-video": 12,
         "analog-video": 8,
