@@ -55,6 +55,21 @@ def test_the_band_edge_cuts_some_wide_neighbours_to_slivers_but_never_a_link(tmp
     assert not slivers(Cast([window], []))
 
 
+def test_some_neighbours_collide_with_a_second_sender_but_never_a_link(tmp_path):
+    narrow = keyed(band(SEGMENT, 0.03, 0.1, level=1), 2.56e6, 2e-3, 5e-3)
+    (window,) = screened_windows([Stretch.whole(recorded(tmp_path, narrow))], 1)
+    mixer = Mixer(FRONT_END)
+
+    def collisions(cast):
+        skies = [LEVELS_DB[mixer.mix(np.random.default_rng(seed), cast).coded] for seed in range(100)]
+        rises_db = [np.quantile(sky, 0.75, 0) - np.median(sky, 0) for sky in skies]
+        peaks = [np.flatnonzero(rise > max(10, rise.max() - 6)) for rise in rises_db]
+        return sum(len(bands) and np.diff(bands, prepend=bands[0]).max() > 8 for bands in peaks)
+
+    assert 1 <= collisions(Cast([], [window])) <= 20
+    assert not collisions(Cast([window], []))
+
+
 def test_a_lottery_follows_its_weights_and_never_draws_one_of_0():
     lottery, rng = Lottery("abcd", (0, 1, 3, 0)), np.random.default_rng(0)
     drawn = "".join(lottery.draw(rng) for _ in range(4000))

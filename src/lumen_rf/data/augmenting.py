@@ -23,6 +23,8 @@ _WEAKEST_DB = -6.0
 """The lowest burst power, over the whole band's noise, to which a link is turned down."""
 _SLIVER_SHARE = 0.12
 """Of the layers of background, those that the band's edge cuts to a sliver."""
+_COLLISION_SHARE = 0.12
+"""And those that a second sender repeats at the same moments, which a hopping link never does."""
 
 
 @dataclass(frozen=True)
@@ -81,7 +83,9 @@ class Mixer:
             self._add(rng, cut(rng, window, place), power, own_noise, is_link=True)
         link_power = _coarse_excess(power, own_noise)
         for window in cast.neighbours:
-            self._add(rng, cut(rng, window, place), power, own_noise, is_link=False)
+            coded = cut(rng, window, place)
+            for _ in range(1 + (rng.random() < _COLLISION_SHARE)):
+                self._add(rng, coded, power, own_noise, is_link=False)
         share = link_power / (_coarse_excess(power, own_noise) + 0.3)
         cells = self._receive(rng, power, own_noise)
         noise = receiver_noise(steady_level(cells, self._samples, self._framing))
