@@ -20,6 +20,8 @@ _STRANGER_WEIGHT, _LEAST_STRANGE = 0.25, -4.0
 _MOST_BORROWED = 3.0
 _MARGINAL, _CLEAR = 5.5, 3.0
 """Busy skies reach the first presence for seconds on end, but seldom the second more."""
+_FAINT_REACH = 2.5
+"""Near background, a wide class has prototypes close to any faint link, so an enrolled one gets a start."""
 
 
 @dataclass(frozen=True)
@@ -156,7 +158,8 @@ class Decider:
         """The better of a match and an enrolled class."""
         strangeness = self.card.calibration.novelty_threshold + math.log(distance / group.radius)
         known = distance <= group.radius
-        if not ((known and distance < match.distance) if match.known else strangeness < match.novelty):
+        reach = match.distance * (_FAINT_REACH if distance < group.sure_radius < group.radius else 1)
+        if not ((known and distance < reach) if match.known else strangeness < match.novelty):
             return match
         rival = match.distance if match.known and group.label != match.label else 2 * group.radius
         return _Match(

@@ -16,7 +16,7 @@ _SHRINKAGE = 1.0
 _MOST_CENTERS = 12
 _ONE_SESSION = 1.5
 """A link is often enrolled from one session, which may lie at its edge. More takes in other links."""
-_NEARER_SKIES = 0.003
+_NEARER_SKIES = 0.0015
 """The share of calibration's background that may lie within a link's sure radius."""
 
 
