@@ -25,9 +25,9 @@ _WINDOWS = 1200
 """Of each kind, shared among the classes."""
 _KEPT_CLEAN, _KEPT_FIELD = 0.98, 0.95
 """The shares of validation windows that the novelty threshold leaves `known`."""
-_FALSE_SHARE = 0.002
+_FALSE_SHARE = 0.004
 """The share of background windows that any one class, or `unknown`, may claim."""
-_UNMET_SKIES = 0.75
+_UNMET_SKIES = 2.5
 """Over many more skies than calibration hears, background reaches about this much more presence."""
 _STORED_SKIES = 1500
 """The background windows that a model file keeps, at 64 bytes each: those most like links."""
