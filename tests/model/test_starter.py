@@ -47,6 +47,20 @@ def test_links_get_their_family_in_the_field(starter, name, family):
 
 
 @pytest.mark.parametrize(
+    ("scene", "family"),
+    [
+        ("air-2s?state=arming", "ofdm-video"),
+        ("avata-2?state=arming", "ofdm-video"),
+        ("hs210?state=hovering", "gfsk-toy"),
+    ],
+)
+def test_short_bursts_at_a_round_period_get_their_family(starter, scene, family):
+    assert set(labels(starter, (f"{scene}&seconds=0.3&gain=100&seed={seed}" for seed in range(4)))) == {
+        family
+    }
+
+
+@pytest.mark.parametrize(
     "case", ["noise", "faint", "loud", "zeros", "dc", "spur", "gain-up", "gain-down", "clipped"]
 )
 def test_a_receiver_alone_is_quiet(starter, hiss, case):

@@ -1,8 +1,8 @@
 """The field network, which encodes one segment's waterfall.
 
 Bursts are found by convolution and pooled over frequency, so that a link is the same wherever it hops. Two
-branches follow: the *shape* of the bursts, and their *rhythm*, which is the spectrum of their timing. Every
-layer is one that a Rockchip NPU runs.
+branches follow: the *shape* of the bursts, and their *rhythm*, which is the spectrum of their timing and the
+gaps in it. Every layer is one that a Rockchip NPU runs.
 """
 
 import torch

@@ -33,7 +33,7 @@ _BATCH = 32
 _SHARPNESS = 14.0
 """Turns the cosine between an embedding and a link's place into a logit."""
 _VALIDATION_BATCHES = 8
-_CANDIDATES, _LEAST_DOUBT, _DOUBT_STEP = 12, 0.06, 0.2
+_CANDIDATES, _LEAST_DOUBT, _DOUBT_STEP = 12, 0.03, 0.5
 """Each sky is one of so many, chosen by its doubt plus the least. A doubt is a running mean of errors."""
 _RHYTHM_LAYERS = {"pulses", "returns", "senders", "marks", "gaps", "habits"}
 
@@ -46,7 +46,7 @@ class FieldSchedule:
     passes: int = 5
     """Draws of each recorded segment in an epoch, within the two bounds on steps."""
     fewest_steps: int = 64
-    most_steps: int = 176
+    most_steps: int = 152
     learning_rate: float = 1e-3
     background_share: float = 0.33
     stranger_share: float = 0.28
@@ -111,13 +111,13 @@ class FieldRecipe(Recipe):
         logits, embedding, share = self._learner.network(waterfalls)
         strangers = logits[:, self._background + 1 :].logsumexp(1, keepdim=True)
         logits = torch.cat([logits[:, : self._background + 1], strangers], 1)
+        naming = _either(logits, torch.stack([first_class, second_class], 1))
         if self._learner.training:
-            self._learn_doubts(sessions, logits.detach(), first_class)
-        naming = _either(logits, torch.stack([first_class, second_class], 1)).mean()
+            self._learn_doubts(sessions, logits.detach(), naming.detach(), first_class)
         cosines = functional.normalize(embedding) @ functional.normalize(self._learner.places).T
         placing = (_either(_SHARPNESS * cosines, links.clamp(min=0)) * (links[:, 0] >= 0)).mean()
         marking = functional.binary_cross_entropy_with_logits(share[:, 0], shares)
-        return naming + 0.5 * placing + 3 * marking, logits
+        return naming.mean() + 0.5 * placing + 3 * marking, logits
 
     def learning_rate(self, history: list[Epoch], step: int) -> float:
         done = (len(history) * self.steps + step + 0.5) / (self.epochs * self.steps)
@@ -135,8 +135,10 @@ class FieldRecipe(Recipe):
         by_session = self._schedule.families or window.label == STRANGER
         return f"\0{window.recording.entry.session}" if by_session else window.label
 
-    def _learn_doubts(self, sessions: Tensor, logits: Tensor, classes: Tensor) -> None:
+    def _learn_doubts(self, sessions: Tensor, logits: Tensor, naming: Tensor, classes: Tensor) -> None:
         errors = (logits.softmax(1)[:, self._background] - (classes == self._background).float()).abs()
+        if self._schedule.families:  # Unlike aircraft that share a link, families can be told apart.
+            errors = torch.where(classes < self._background, 1 - (-naming).exp(), errors)
         self._learner.doubts[sessions] = self._learner.doubts[sessions].lerp(errors, _DOUBT_STEP)
 
     def _session_of(self, cast: Cast) -> int:

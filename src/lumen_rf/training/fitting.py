@@ -35,7 +35,7 @@ _TRAIN_BANK = BankSize(
     busy=560,
     lone={
         "bluetooth": 600,
-        "ble": 200,
+        "ble": 260,
         "mouse": 1000,
         "packets": 300,
         "microwave": 160,
@@ -45,7 +45,8 @@ _TRAIN_BANK = BankSize(
     clutter=10,
     strangers={
         "any": 130,
-        "fsk-hobby": 330,
+        "fsk-hobby": 240,
+        "sparse-hobby": 200,
         "gfsk-toy": 280,
         "lora-hopper": 50,
         "ofdm-video": 12,
@@ -55,7 +56,7 @@ _TRAIN_BANK = BankSize(
 """With a third of this, training forgets much of what the starter knew of neighbours and strangers."""
 _CALIBRATION_BANK = BankSize(
     busy=200,
-    lone={"wifi": 140, "bluetooth": 30, "mouse": 24, "packets": 8, "zigbee": 8},
+    lone={"wifi": 140, "bluetooth": 30, "mouse": 80, "packets": 8, "zigbee": 8},
     clutter=0,
     strangers={"any": 12, "fsk-hobby": 12},
 )

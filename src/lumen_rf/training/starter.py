@@ -17,11 +17,17 @@ from lumen_rf.training.field_recipe import FieldSchedule
 from lumen_rf.training.fitting import FieldCourse, fit_model
 from lumen_rf.training.plan import Plan
 
-VARIANTS = {"ofdm-video": 320, "gfsk-toy": 1500, "lora-hopper": 220, "fsk-hobby": 900, "analog-video": 80}
-"""How many made-up links of each family it trains on."""
+VARIANTS = {
+    "ofdm-video": {"ofdm-video": 680},
+    "gfsk-toy": {"gfsk-toy": 1500},
+    "lora-hopper": {"lora-hopper": 220},
+    "fsk-hobby": {"fsk-hobby": 900, "sparse-hobby": 700},
+    "analog-video": {"analog-video": 80},
+}
+"""For each label, how many made-up links it trains on from each of the simulator's families."""
 COURSE = FieldCourse(
     FieldSchedule(
-        epochs=28,
+        epochs=24,
         fewest_steps=1000,
         most_steps=1000,
         background_share=0.36,
@@ -32,7 +38,7 @@ COURSE = FieldCourse(
     # Zigbee is in neither bank, so that there is a neighbour by which to measure what a new kind does.
     BankSize(
         2200,
-        {"bluetooth": 1500, "ble": 600, "mouse": 2400, "packets": 900, "microwave": 200, "wifi": 400},
+        {"bluetooth": 1500, "ble": 1200, "mouse": 2400, "packets": 1400, "microwave": 200, "wifi": 400},
         500,
         {"any": 600},
     ),
@@ -50,9 +56,10 @@ def build(output: Path = STARTER) -> None:
     def side(first: int, share: float, takes: int, segments: int) -> list[Stretch]:
         entries = [
             entry
-            for family, count in VARIANTS.items()
+            for label, families in VARIANTS.items()
+            for family, count in families.items()
             for entry in random_links(
-                family, family, range(first, first + int(share * count)), takes, front_end, segments
+                family, label, range(first, first + int(share * count)), takes, front_end, segments
             )
         ]
         return [Stretch.whole(recording) for recording in features_of(entries, front_end)]
