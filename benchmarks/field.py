@@ -26,7 +26,7 @@ CLEAN = "sim:paper?seed=72&sessions=20&seconds=0.5"
 STRANGERS = "sim:strangers?seed=72&sessions=16&seconds=0.5"
 SETS = {
     "clean": [CLEAN, STRANGERS],
-    "field": ["sim:paper?seed=73&sessions=20&seconds=0.5&env=field"],
+    "field": ["sim:paper?seed=73&sessions=60&seconds=0.5&env=field"],
     "lookalikes": [CLEAN, "sim:lookalikes?seed=72&sessions=5&seconds=0.5"],
     "background": ["sim:background?seed=72&sessions=120&seconds=1"],
 }
