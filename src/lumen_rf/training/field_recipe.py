@@ -33,8 +33,11 @@ _BATCH = 32
 _SHARPNESS = 14.0
 """Turns the cosine between an embedding and a link's place into a logit."""
 _VALIDATION_BATCHES = 8
-_CANDIDATES, _LEAST_DOUBT, _DOUBT_STEP = 12, 0.03, 0.5
-"""Each sky is one of so many, chosen by its doubt plus the least. A doubt is a running mean of errors."""
+_CANDIDATES, _LEAST_DOUBT, _DOUBT_STEP = 8, 0.1, 0.2
+"""Each sky is one of so many, chosen by its doubt plus the least. A doubt is a running mean of errors.
+
+A keener choice lets a few recordings that hold no link make their class the answer to all that is faint.
+"""
 _RHYTHM_LAYERS = {"pulses", "returns", "senders", "marks", "gaps", "habits"}
 
 
