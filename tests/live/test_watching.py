@@ -41,7 +41,7 @@ def listening(model, source, listener=None, **settings):
 
 
 def test_a_drone_is_detected_within_600_ms_once_and_lost_once(starter):
-    scene = "sim:random-ofdm-video?seconds=5&on=0.55&off=1.5&snr=20"
+    scene = "sim:air-2s?seconds=5&on=0.55&off=1.5&snr=20"
     events = list(watch(starter, scene))
     detected, lost = changes(events)
     assert (detected.type, detected.label, detected.id) == ("detected", "ofdm-video", lost.id)
