@@ -10,10 +10,13 @@ from numpy.typing import NDArray
 
 from lumen_rf import fftw
 from lumen_rf.compiled import compiled
+from lumen_rf.features.prefetch import LINE_BYTES, prefetch
 from lumen_rf.sources.base import zero_and_full_scale
 
 _MANY_FRAMES = 8
 """With fewer to a row, frames overlap so that all rows are equally noisy."""
+_SHORT_FRAME_BYTES = 2048
+"""Some CPUs do not fetch frames this short ahead by themselves. For longer ones a hint only costs time."""
 
 
 class Framing(NamedTuple):
@@ -175,6 +178,9 @@ def _transform(
     for i in range(period):
         factors[i] = weights[i]
     counted, clipped, first = min(length, np.uint64(2048)), 0, 0
+    origin, width = values.ctypes.data, np.uint64(values.itemsize)
+    frame_bytes = int(max(period, length)) * values.itemsize
+    ahead = frame_bytes * (frame_bytes <= _SHORT_FRAME_BYTES)
     crossed = np.float32(0)  # What wrapping adds to the power of a tone, or takes from it.
     for row in range(len(row_ends)):
         start, full = np.uint64(2 * starts[first]), np.float32(0)
@@ -196,6 +202,8 @@ def _transform(
                 for done in range(np.uint64(0), length, period):
                     for i in range(period):
                         before[done + i] = _centred(values[start + done + i], zero) * factors[i]
+            for offset in range(0, ahead, LINE_BYTES):
+                prefetch(origin + start * width + np.uint64(2 * ahead + offset))
             left = row_ends[row] - frame
             fftw.execute_compiled(plan, source, targets[left & 1])
             if left & 1:  # Two frames at a time halve the stores, which are what this loop waits for.
