@@ -23,6 +23,12 @@ def loud_cells(window):
     return [LEVELS_DB[cut(np.random.default_rng(seed), window)] > 35 for seed in range(20)]
 
 
+def burst_rises_db(cast, count):
+    mixer = Mixer(FRONT_END)
+    skies = [LEVELS_DB[mixer.mix(np.random.default_rng(seed), cast).coded] for seed in range(count)]
+    return [np.quantile(sky, 0.75, 0) - np.median(sky, 0) for sky in skies]
+
+
 def test_no_segment_of_a_recording_is_cut_so_that_its_rhythm_breaks(tmp_path):
     period = 30  # Rows. It does not divide a segment, so a cut that wrapped around would show a seam.
     link = keyed(band(2 * SEGMENT, 0.3), 2.56e6, 10 * ROW_S, period * ROW_S)
@@ -43,11 +49,9 @@ def test_a_cut_takes_nothing_from_outside_its_side_of_the_split(tmp_path):
 def test_the_band_edge_cuts_some_wide_neighbours_to_slivers_but_never_a_link(tmp_path):
     wide = keyed(band(SEGMENT, 0.6, level=1), 2.56e6, 2e-3, 5e-3)
     (window,) = screened_windows([Stretch.whole(recorded(tmp_path, wide))], 1)
-    mixer = Mixer(FRONT_END)
 
     def slivers(cast):
-        skies = [LEVELS_DB[mixer.mix(np.random.default_rng(seed), cast).coded] for seed in range(150)]
-        rises_db = [np.quantile(sky, 0.75, 0) - np.median(sky, 0) for sky in skies]
+        rises_db = burst_rises_db(cast, 150)
         heard = [np.flatnonzero(rise > 6) for rise in rises_db if rise.max() > 15]
         return [bands for bands in heard if bands.max() < 20 or bands.min() > 108]
 
@@ -58,11 +62,9 @@ def test_the_band_edge_cuts_some_wide_neighbours_to_slivers_but_never_a_link(tmp
 def test_some_neighbours_collide_with_a_second_sender_but_never_a_link(tmp_path):
     narrow = keyed(band(SEGMENT, 0.03, 0.1, level=1), 2.56e6, 2e-3, 5e-3)
     (window,) = screened_windows([Stretch.whole(recorded(tmp_path, narrow))], 1)
-    mixer = Mixer(FRONT_END)
 
     def collisions(cast):
-        skies = [LEVELS_DB[mixer.mix(np.random.default_rng(seed), cast).coded] for seed in range(100)]
-        rises_db = [np.quantile(sky, 0.75, 0) - np.median(sky, 0) for sky in skies]
+        rises_db = burst_rises_db(cast, 100)
         peaks = [np.flatnonzero(rise > max(10, rise.max() - 6)) for rise in rises_db]
         return sum(len(bands) and np.diff(bands, prepend=bands[0]).max() > 8 for bands in peaks)
 
