@@ -60,7 +60,7 @@ class FieldNetwork(nn.Module):
         summary = [
             functional.adaptive_avg_pool2d(_over_frequency(groups), 1),
             functional.adaptive_avg_pool2d(trains, 1),
-            functional.max_pool2d(trains, (trains.shape[2], 1)),
+            _peak_over_time(trains),
             rates,
             lines,
             _over_frequency(returns),
@@ -82,7 +82,7 @@ class FieldNetwork(nn.Module):
         lines = self.lines(by_channel.permute(0, 2, 3, 1)).relu()
         return (
             self.rhythm(anywhere).relu(),
-            functional.adaptive_avg_pool2d(functional.max_pool2d(lines, (lines.shape[2], 1)), 1),
+            functional.adaptive_avg_pool2d(_peak_over_time(lines), 1),
             self.returns(by_channel).relu(),
         )
 
@@ -104,8 +104,7 @@ class FieldNetwork(nn.Module):
             spans.append(functional.max_pool2d(spans[-1], (reach, 1), 1, (reach // 2, 0)))
         cut = sum(reach // 2 for reach in _REACHES)  # A span that runs off the segment would seem a gap.
         gaps = self.gaps(torch.cat(spans, 1)).relu()[:, :, cut:-cut]
-        widest = functional.max_pool2d(gaps, (int(gaps.shape[2]), 1))
-        summary = [returns, widest, _over_time(gaps), _over_time(bursts)]
+        summary = [returns, _peak_over_time(gaps), _over_time(gaps), _over_time(bursts)]
         return self.habits(torch.cat(summary, 1)).relu()
 
     def _spectrum(self, series: Tensor) -> Tensor:
@@ -138,6 +137,10 @@ def _over_frequency(hidden: Tensor) -> Tensor:
 
 def _over_time(hidden: Tensor) -> Tensor:
     return functional.avg_pool2d(hidden, (int(hidden.shape[2]), 1))
+
+
+def _peak_over_time(hidden: Tensor) -> Tensor:
+    return functional.max_pool2d(hidden, (int(hidden.shape[2]), 1))
 
 
 def _fourier_basis() -> Tensor:
