@@ -63,6 +63,25 @@ def test_a_random_link_is_usually_in_band(family):
     assert np.mean(heard) > 0.9
 
 
+def test_a_cluster_of_senders_that_a_scene_names_is_in_band_and_a_hop_set_is_drawn_blind():
+    def offsets_hz(name, seed):
+        scene = open_scene(f"sim:{name}?seed={seed}&freq=2420M").scene
+        return scene.voices[0].schedule.channels_hz - scene.center_hz
+
+    clusters = [offsets_hz("cluster", seed) for seed in range(100)]
+    assert all(0 < np.ptp(each) <= 3.5e6 for each in clusters)
+    assert np.mean([np.abs(each).min() < 10e6 for each in clusters]) > 0.95
+    assert np.mean([np.abs(offsets_hz("hs210", seed)).min() < 10e6 for seed in range(100)]) < 0.9
+
+
+def test_only_a_moving_mouse_never_misses_a_report():
+    def is_steady(name, seed):
+        starts_s = open_scene(f"sim:{name}?seed={seed}").scene.voices[0].bursts(1).start_s
+        return np.ptp(np.diff(starts_s)) < 1e-4
+
+    assert all(is_steady("moving-mouse", seed) and not is_steady("mouse", seed) for seed in range(20))
+
+
 @given(
     st.sampled_from([*FAMILIES, "random-clutter", "background"]), st.integers(0, 10**6), st.floats(0.25, 40)
 )

@@ -67,7 +67,7 @@ class Device:
 
 
 def _channels_hz(hops: Hops, chance: Chance, near: tuple[float, float] | None, steer: bool) -> NDArray:
-    """A fixed channel is one of those `near` a frequency. A hop set is drawn blind, unless `steer` is set."""
+    """A fixed channel, or a tight comb, lies `near` a frequency. A hop set does only if `steer` is set."""
     if near is None:
         return hop_set_hz(hops, chance)
     home_hz, reach_hz = near
@@ -76,9 +76,10 @@ def _channels_hz(hops: Hops, chance: Chance, near: tuple[float, float] | None, s
         distance_hz = np.abs(grid_hz - home_hz)
         close_hz = grid_hz[distance_hz <= max(reach_hz, distance_hz.min())]
         return close_hz[[int(chance() * len(close_hz))]]
-    for _ in range(20 if steer else 1):
+    for _ in range(20):
         channels_hz = hop_set_hz(hops, chance)
-        if np.abs(channels_hz - home_hz).min() <= reach_hz:
+        is_cluster = hops.stride is not None and np.ptp(channels_hz) < reach_hz
+        if not (steer or is_cluster) or np.abs(channels_hz - home_hz).min() <= reach_hz:
             break
     return channels_hz
 
