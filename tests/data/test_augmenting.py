@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from scipy.ndimage import label
 
 from lumen_rf.data.augmenting import Cast, Mixer, cut
 from lumen_rf.data.catalog import load_catalog
@@ -65,11 +66,23 @@ def test_some_neighbours_collide_with_a_second_sender_but_never_a_link(tmp_path)
 
     def collisions(cast):
         rises_db = burst_rises_db(cast, 100)
-        peaks = [np.flatnonzero(rise > max(10, rise.max() - 6)) for rise in rises_db]
-        return sum(len(bands) and np.diff(bands, prepend=bands[0]).max() > 8 for bands in peaks)
+        peaks = [rise > max(10, rise.max() - 6) for rise in rises_db]
+        widths = [np.bincount(label(loud)[0])[1:] for loud in peaks]
+        # A spur is narrower than a burst, and a step in gain wider.
+        return sum(np.sum((each > 3) & (each < 12)) > 1 for each in widths)
 
     assert 1 <= collisions(Cast([], [window])) <= 20
     assert not collisions(Cast([window], []))
+
+
+def test_some_receivers_show_a_loud_link_faintly_in_the_mirror(tmp_path):
+    narrow = keyed(band(SEGMENT, 0.03, 0.1, level=1), 2.56e6, 2e-3, 5e-3)
+    (window,) = screened_windows([Stretch.whole(recorded(tmp_path, narrow))], 1)
+    loud = [rise for rise in burst_rises_db(Cast([window], []), 400) if rise.max() > 45]
+    mirrors = [(rise, 127 - rise.argmax()) for rise in loud if abs(rise.argmax() - 64) > 12]
+    images = [rise.max() - rise[at] for rise, at in mirrors if rise[at] > np.median(rise) + 6]
+    assert 0.1 < len(images) / len(mirrors) < 0.5
+    assert 23 < np.median(images) < 45
 
 
 def test_a_lottery_follows_its_weights_and_never_draws_one_of_0():

@@ -23,8 +23,8 @@ _WEAKEST_DB = -6.0
 """The lowest burst power, over the whole band's noise, to which a link is turned down."""
 _SLIVER_SHARE = 0.12
 """Of the layers of background, those that the band's edge cuts to a sliver."""
-_COLLISION_SHARE = 0.12
-"""And those that a second sender repeats at the same moments, which a hopping link never does."""
+_COLLISION_SHARE = 0.18
+"""And those that a second sender repeats nearby at the same moments, which a hopping link never does."""
 
 
 @dataclass(frozen=True)
@@ -83,9 +83,7 @@ class Mixer:
             self._add(rng, cut(rng, window, place), power, own_noise, is_link=True)
         link_power = _coarse_excess(power, own_noise)
         for window in cast.neighbours:
-            coded = cut(rng, window, place)
-            for _ in range(1 + (rng.random() < _COLLISION_SHARE)):
-                self._add(rng, coded, power, own_noise, is_link=False)
+            self._add(rng, cut(rng, window, place), power, own_noise, is_link=False)
         share = link_power / (_coarse_excess(power, own_noise) + 0.3)
         cells = self._receive(rng, power, own_noise)
         noise = receiver_noise(steady_level(cells, self._samples, self._framing))
@@ -98,21 +96,14 @@ class Mixer:
         if rng.random() < 0.5:
             coded, by_band = np.ascontiguousarray(coded[:, ::-1]), by_band[::-1]
         burst_db = 10 * np.log10(max(np.partition(by_row, -4)[-4:].mean(), 1e-3))
-        if not is_link:
-            gain_db = -(max(0, rng.uniform(-0.7, 1)) ** 2) * np.clip(burst_db + 6, 0, 30)
-        elif rng.random() < 0.15:
-            gain_db = 0.0
-        else:
-            highest_db = min(burst_db, 12) if rng.random() < 0.75 else burst_db
-            gain_db = min(0, _WEAKEST_DB + rng.random() * (highest_db - _WEAKEST_DB) - burst_db)
-        across = self._ripples[rng.integers(_CHANNELS)] * np.float32(10 ** (gain_db / 10))
-        along = self._fades[rng.integers(_CHANNELS)]
-        if is_link and rng.random() < 0.05:
-            along = along * _partly(rng, by_row)
-        shift = (
-            _sliver(rng, by_band) if not is_link and rng.random() < _SLIVER_SHARE else _shift(rng, by_band)
-        )
-        _add_layer(coded, LEVELS, shift, across, along, power, own_noise)
+        shifts = [_shift(rng, by_band)] if is_link else _neighbour_shifts(rng, by_band)
+        for shift in shifts:
+            gain_db = _link_gain_db(rng, burst_db) if is_link else _neighbour_gain_db(rng, burst_db)
+            across = self._ripples[rng.integers(_CHANNELS)] * np.float32(10 ** (gain_db / 10))
+            along = self._fades[rng.integers(_CHANNELS)]
+            if is_link and rng.random() < 0.05:
+                along = along * _partly(rng, by_row)
+            _add_layer(coded, LEVELS, shift, across, along, power, own_noise)
 
     def _continuous(self, rng: np.random.Generator) -> NDArray[np.float32]:
         """A wide link that never pauses, and has no structure but its edges."""
@@ -132,7 +123,9 @@ class Mixer:
         return table[rng.integers(len(table) - ROWS) :][:ROWS]
 
     def _receive(self, rng: np.random.Generator, power: NDArray, own_noise: NDArray) -> NDArray[np.float32]:
-        """Add noise, spurs, the splatter of clipping, an uneven response and a step in gain."""
+        """Add noise, an image, spurs, the splatter of clipping, an uneven response and a step in gain."""
+        if rng.random() < 0.35:  # Otherwise a loud link and its image would pass for a collision.
+            power = power + power[:, ::-1] * np.float32(10 ** rng.uniform(-4.5, -2.3))
         bands = np.arange(len(self._across))
         spurs = np.zeros(len(bands), np.float32)
         for place in (len(bands) / 2, *rng.uniform(0, len(bands), 3)):
@@ -178,6 +171,17 @@ def cut(rng: np.random.Generator, window: Window, place: int | None = None) -> N
     return rows[start : start + ROWS] if keeps_signal else pair[own - first]
 
 
+def _link_gain_db(rng: np.random.Generator, burst_db: float) -> float:
+    if rng.random() < 0.15:
+        return 0.0
+    highest_db = min(burst_db, 12) if rng.random() < 0.75 else burst_db
+    return min(0, _WEAKEST_DB + rng.random() * (highest_db - _WEAKEST_DB) - burst_db)
+
+
+def _neighbour_gain_db(rng: np.random.Generator, burst_db: float) -> float:
+    return -(max(0, rng.uniform(-0.7, 1)) ** 2) * min(max(burst_db + 6, 0), 30)
+
+
 def _partly(rng: np.random.Generator, by_row: NDArray) -> NDArray[np.float32]:
     """Gains that switch a link on or off midway, as a short recording does, but keep its busier side."""
     before = np.arange(ROWS) < rng.integers(ROWS // 4, 3 * ROWS // 4)
@@ -196,6 +200,16 @@ def _shift(rng: np.random.Generator, by_band: NDArray) -> int:
         if kept.sum() >= 0.4 * weights.sum() and edge.max() <= 0.05 * weights.max():
             return int(shift)
     return 0
+
+
+def _neighbour_shifts(rng: np.random.Generator, by_band: NDArray) -> list[int]:
+    """A shift for each sender."""
+    if rng.random() < _SLIVER_SHARE:
+        return [_sliver(rng, by_band)]
+    first = _shift(rng, by_band)
+    if rng.random() < _COLLISION_SHARE:
+        return [first, first + round(rng.triangular(-0.4, 0, 0.4) * len(by_band))]
+    return [first]
 
 
 def _sliver(rng: np.random.Generator, by_band: NDArray) -> int:
