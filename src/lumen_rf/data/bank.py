@@ -72,8 +72,8 @@ def bank(front_end: FrontEnd, size: BankSize, purpose: Purpose, segments: int) -
         entries.append(_entry(f"background?{keys}", BACKGROUND, f"sky-{seed}", seed, front_end, segments))
     for kind, count in size.lone.items():
         for seed in range(first + 50_000, first + 50_000 + count):
-            # Some are near, or loud would mean a link. But loudness is all that tells some toys from a mouse.
-            nearby = f"&interference={22 + seed % 19}" * (seed % 6 == 0 and kind != "mouse")
+            # Some are near, or loud would mean a link. But loudness helps to tell some toys from a mouse.
+            nearby = f"&interference={22 + seed % 19}" * (seed % 6 == 0 and "mouse" not in kind)
             scene = f"background?neighbours={kind}&freq={2410 + seed % 64}M{nearby}"
             entry = _entry(scene, BACKGROUND, f"{kind}-{seed}", seed, front_end, segments)
             entries.append(replace(entry, state=LONE))

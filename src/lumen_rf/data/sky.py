@@ -10,11 +10,14 @@ from lumen_rf.data.entry import BACKGROUND
 from lumen_rf.data.split import Stretch
 from lumen_rf.data.windows import Lottery, Window, balanced, screened_windows
 
-_AROUND_A_LINK = Lottery(range(3), (0.17, 0.48, 0.35))
+_AROUND_A_LINK = Lottery(range(3), (0.21, 0.46, 0.33))
 _WITH_NO_LINK = Lottery(range(4), (0.04, 0.54, 0.36, 0.06))
 """How many layers of background a sky has."""
 _LONE_SHARE = 0.55
-"""Of the skies with no link, those that are built around one kind of neighbour."""
+"""Of the skies with no link, those in which one kind of neighbour takes the link's place.
+
+It gets the company that a link would, or a crowd would count as evidence of a link.
+"""
 _LONE_WEIGHT = 0.2
 """In any other layer they are rare, or links would seldom be seen under Wi-Fi."""
 
@@ -38,10 +41,10 @@ class Sky:
     def of(cls, mixer: Mixer, recorded: Sequence[Stretch], built_in: Sequence[Stretch], depth: int) -> "Sky":
         return cls(mixer, screened_windows(recorded, depth), screened_windows(built_in, depth))
 
-    def sessions(self) -> list[str]:
-        """All that it draws from."""
+    def sources(self) -> list[tuple[str, str]]:
+        """The label and session of all that it draws from."""
         pools = (self.links.pool, self.strangers, *self._backgrounds.pool)
-        return sorted({window.recording.entry.session for pool in pools for window in pool})
+        return sorted({window.source for pool in pools for window in pool})
 
     def neighbours(self, rng: np.random.Generator, layers: Lottery[int] = _AROUND_A_LINK) -> list[Window]:
         """None, one or more layers of background."""
@@ -53,10 +56,9 @@ class Sky:
         return Cast([self.links.draw(rng) for _ in range(count)], self.neighbours(rng))
 
     def background(self, rng: np.random.Generator) -> Cast:
-        neighbours = self.neighbours(rng, _WITH_NO_LINK)
         if self._lone and rng.random() < _LONE_SHARE:
-            neighbours[:1] = [_any_of(rng, self._lone)]
-        return Cast([], neighbours)
+            return Cast([], [_any_of(rng, self._lone), *self.neighbours(rng)])
+        return Cast([], self.neighbours(rng, _WITH_NO_LINK))
 
     def stranger(self, rng: np.random.Generator) -> Cast:
         if not self.strangers or rng.random() < 0.08:

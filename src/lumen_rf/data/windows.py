@@ -35,6 +35,11 @@ class Window:
         return self.recording.entry.label
 
     @property
+    def source(self) -> tuple[str, str]:
+        """Its label and session. One session may hold several classes."""
+        return self.label, self.recording.entry.session
+
+    @property
     def active(self) -> NDArray[np.bool_]:
         """Whether screening found a signal in each segment."""
         return self.recording.activity[list(self.segments), self.part] > 1

@@ -33,10 +33,14 @@ _BATCH = 32
 _SHARPNESS = 14.0
 """Turns the cosine between an embedding and a link's place into a logit."""
 _VALIDATION_BATCHES = 8
-_CANDIDATES, _LEAST_DOUBT, _DOUBT_STEP = 8, 0.1, 0.2
-"""Each sky is one of so many, chosen by its doubt plus the least. A doubt is a running mean of errors.
+_CANDIDATES, _LEAST_WEIGHT = 12, 0.03
+"""Each sky is one of so many, chosen by its session's doubt plus the least weight."""
+_FIRST_DOUBT, _DOUBT_STEP = 0.1, 0.2
+"""A doubt is a running mean of errors."""
+_CLASS_KEENNESS = 1.5
+"""A class's sessions share their mean weight, raised to this power.
 
-A keener choice lets a few recordings that hold no link make their class the answer to all that is faint.
+Weighed singly, a few recordings that hold no link would make their class the answer to all that is faint.
 """
 _RHYTHM_LAYERS = {"pulses", "returns", "senders", "marks", "gaps", "habits"}
 
@@ -64,7 +68,7 @@ class _Learner(nn.Module):
 
     def __init__(self, network: FieldNetwork, links: int, sessions: int) -> None:
         super().__init__()
-        self.register_buffer("doubts", torch.full((sessions + 1,), _LEAST_DOUBT))  # The last is for none.
+        self.register_buffer("doubts", torch.full((sessions + 1,), _FIRST_DOUBT))  # The last is for none.
         self.network = network
         self.places = nn.Parameter(torch.randn(links, EMBEDDING) / EMBEDDING**0.5)
 
@@ -87,7 +91,12 @@ class FieldRecipe(Recipe):
         for window in (*train.links.pool, *train.strangers):
             examples.setdefault(self._link_of(window), []).append(window)
         self._links = {link: index for index, link in enumerate(examples)}
-        self._sessions = {session: index for index, session in enumerate(train.sessions())}
+        self._sessions = {source: index for index, source in enumerate(train.sources())}
+        self._class_sessions = [
+            [index for (label, _), index in self._sessions.items() if label == each]
+            for each in classes
+            if each in examples
+        ]
         self.learner = self._learner = _Learner(network, len(self._links), len(self._sessions))
         self.begin_epoch()
         if network.is_folded:
@@ -101,7 +110,10 @@ class FieldRecipe(Recipe):
         ]
 
     def begin_epoch(self) -> None:
-        self._doubts = self._learner.doubts.tolist()
+        weights = _LEAST_WEIGHT + self._learner.doubts.cpu().numpy()
+        for sessions in self._class_sessions:
+            weights[sessions] = weights[sessions].mean() ** _CLASS_KEENNESS
+        self._weights = weights.tolist()
 
     def batch(self, rng: np.random.Generator) -> Batch:
         return self._draw(self._train, rng)
@@ -147,7 +159,7 @@ class FieldRecipe(Recipe):
     def _session_of(self, cast: Cast) -> int:
         """The session that answers for a sky: its first link's, or with no link, its first neighbour's."""
         windows = [] if cast.continuous else cast.links or cast.neighbours
-        return self._sessions.get(windows[0].recording.entry.session, -1) if windows else -1
+        return self._sessions.get(windows[0].source, -1) if windows else -1
 
     def _cast(self, sky: Sky, rng: np.random.Generator) -> Cast:
         lot, schedule = rng.random(), self._schedule
@@ -157,8 +169,7 @@ class FieldRecipe(Recipe):
             casts = [sky.stranger(rng) for _ in range(_CANDIDATES)]
         else:
             casts = [sky.linked(rng, 1 + (rng.random() < schedule.pair_share)) for _ in range(_CANDIDATES)]
-        weights = [_LEAST_DOUBT + self._doubts[self._session_of(cast)] for cast in casts]
-        return Lottery(casts, weights).draw(rng)
+        return Lottery(casts, [self._weights[self._session_of(cast)] for cast in casts]).draw(rng)
 
     def _draw(self, sky: Sky, rng: np.random.Generator) -> Batch:
         casts = [self._cast(sky, rng) for _ in range(_BATCH)]
