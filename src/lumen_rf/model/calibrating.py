@@ -16,7 +16,7 @@ from lumen_rf.data.sky import Sky
 from lumen_rf.data.split import Stretch
 from lumen_rf.data.windows import Window, at_most, screened_windows
 from lumen_rf.model.card import Calibration, Prototypes
-from lumen_rf.model.decision import EVEN_ODDS, Evidence, novelty, presence_as_stranger
+from lumen_rf.model.decision import EVEN_ODDS, Evidence, novelty
 from lumen_rf.model.listening import as_recorded, in_the_field
 from lumen_rf.model.model import Model
 from lumen_rf.model.prototypes import centers_of, distances_to, embeddings, enrolled_prototypes, whitening
@@ -31,8 +31,10 @@ _UNMET_SKIES = 2.5
 """Over many more skies than calibration hears, background reaches about this much more presence."""
 _STORED_SKIES = 1500
 """The background windows that a model file keeps, at 64 bytes each: those most like links."""
-_PRESENCE, _UNKNOWN_PRESENCE, _NOVELTY = 5.5, (6.4, 7.0), (1.7, 1.9)
+_PRESENCE, _AS_STRANGER, _NOVELTY = 5.5, (6.8, 7.2), (1.7, 1.9)
 """A few validation sessions can put a threshold anywhere, so a field network's are kept to what works."""
+_AS_LINK, _AS_FAMILY = 3.0, 5.0
+"""The least that a trained class needs. A whole family more often resembles a sky that is new to it."""
 
 
 @dataclass(frozen=True)
@@ -74,7 +76,7 @@ def listen(
         [w for w in others if w.label == STRANGER], lambda window: window.recording.entry.session
     )
     return Heard(
-        train=[as_recorded(model, fitted_by[c]) + disturbed(fitted_by[c], min(each, 60)) for c in classes],
+        train=[as_recorded(model, fitted_by[c]) + disturbed(fitted_by[c], 2 * each) for c in classes],
         clean=[as_recorded(model, checked_by[label]) for label in classes],
         field=[disturbed(checked_by[label], min(each, 60)) for label in classes],
         background=as_recorded(model, quiet) + disturbed([], _WINDOWS // 2 if quiet else 30),
@@ -82,7 +84,7 @@ def listen(
     )
 
 
-def calibrate(classes: Sequence[str], heard: Heard, taught_neighbours: bool) -> Calibration:
+def calibrate(classes: Sequence[str], heard: Heard, taught_neighbours: bool, families: bool) -> Calibration:
     """Fit the decision layer. A network that was not taught the neighbours gets prototypes of them."""
     matrix = whitening([embeddings(group) for group in (*heard.train, *heard.strangers)])
     centers = [centers_of(embeddings(group) @ matrix) for group in heard.train]
@@ -127,7 +129,9 @@ def calibrate(classes: Sequence[str], heard: Heard, taught_neighbours: bool) -> 
         unknown_curve=_logistic_fit(strange if len(strange) else clean + 2, np.concatenate([clean, field])),
     )
     if taught_neighbours:
-        return _bounded(calibration, heard.background, novelties([heard.background]))
+        return _bounded(
+            calibration, heard.background, novelties([heard.background]), _AS_FAMILY if families else _AS_LINK
+        )
     loud = [each for each in heard.background if each.presence > calibration.presence_threshold]
     neighbours = [enrolled_prototypes(BACKGROUND, loud, calibration)] if loud else []
     return calibration.model_copy(update={"enrolled": neighbours})
@@ -140,7 +144,9 @@ def _grouped(windows: Sequence[Window], key: Callable[[Window], str]) -> dict[st
     return groups
 
 
-def _bounded(calibration: Calibration, background: Sequence[Evidence], novelties: NDArray) -> Calibration:
+def _bounded(
+    calibration: Calibration, background: Sequence[Evidence], novelties: NDArray, least: float
+) -> Calibration:
     """The thresholds of a network that knows background.
 
     A class that looks like background, as a drone on ordinary Wi-Fi does, must be heard more surely.
@@ -148,14 +154,13 @@ def _bounded(calibration: Calibration, background: Sequence[Evidence], novelties
     threshold = float(np.clip(calibration.novelty_threshold, *_NOVELTY))
     presence, familiar = np.array([each.presence for each in background]), novelties <= threshold
     tops = np.array([each.scores.argmax() for each in background])
+    as_trained, as_stranger = np.array([(each.as_trained, each.as_stranger) for each in background]).T
 
-    strange = np.array([presence_as_stranger(each) for each in background]) * ~familiar
-
-    def reach(claims: NDArray) -> float:
-        return float(np.quantile(claims, 1 - _FALSE_SHARE))
+    def reach(claims: NDArray, claimed: NDArray) -> float:
+        return float(np.quantile(np.where(claimed, claims, claims.min()), 1 - _FALSE_SHARE))
 
     needed = {
-        each.label: reach(presence * familiar * (tops == top)) + _UNMET_SKIES
+        each.label: max(reach(as_trained, familiar & (tops == top)) + _UNMET_SKIES, least)
         for top, each in enumerate(calibration.trained)
     }
     skies = embeddings(background)[presence.argsort()[-_STORED_SKIES:]] @ calibration.whitening
@@ -166,8 +171,8 @@ def _bounded(calibration: Calibration, background: Sequence[Evidence], novelties
             "sky_step": step,
             "novelty_threshold": threshold,
             "presence_threshold": _PRESENCE,
-            "presence_thresholds": {label: value for label, value in needed.items() if value > _PRESENCE},
-            "unknown_presence_threshold": float(np.clip(reach(strange), *_UNKNOWN_PRESENCE)),
+            "presence_thresholds": needed,
+            "unknown_presence_threshold": float(np.clip(reach(as_stranger, ~familiar), *_AS_STRANGER)),
         }
     )
 

@@ -80,11 +80,11 @@ class Calibration(_Frozen):
     """The unit of `skies`, so that they can be stored as bytes."""
     temperature: float = 1.0
     presence_threshold: float = 0.0
-    """A window with no more presence than this is quiet."""
+    """With no more presence than this, a window is too faint to enrol, or to get an enrolled name."""
     presence_thresholds: dict[str, float] = {}
-    """Higher ones, for the classes that background is often mistaken for."""
+    """What each trained class needs of `Evidence.as_trained`, if not `presence_threshold`."""
     unknown_presence_threshold: float = 0.0
-    """The same, for a window that matches no class."""
+    """What a window that matches no class needs of `Evidence.as_stranger`."""
     novelty_threshold: float = 0.0
     quiet_curve: tuple[float, float] = (0.0, 0.0)
     """Slope and offset of the log odds that a window holds no link, against its presence."""

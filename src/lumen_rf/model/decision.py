@@ -17,7 +17,11 @@ from lumen_rf.model.verdict import Status
 EVEN_ODDS = math.log(2)
 """The presence at which a link is as likely as none."""
 _STRANGER_WEIGHT, _LEAST_STRANGE = 0.25, -4.0
-_MOST_BORROWED = 3.0
+_LEAST_ODDS = -1.5
+"""A link can be buried for a segment, so none counts against it by more than these log odds."""
+_OTHER_SIDE = -2.0
+"""Odd background often half resembles both trained classes and strangers, so each gets only
+a part of the other's odds."""
 _MARGINAL, _CLEAR = 5.5, 3.0
 """Busy skies reach the first presence for seconds on end, but seldom the second more."""
 _FAINT_REACH = 2.5
@@ -26,10 +30,16 @@ _FAINT_REACH = 2.5
 
 @dataclass(frozen=True)
 class Evidence:
-    """A window's outputs, pooled over its segments by how likely each is to hold a link."""
+    """A window's outputs, pooled over its segments by how plainly each holds a link."""
 
     presence: float
     """-log of the probability that no segment holds a link. It is 0 where screening found nothing."""
+    as_trained: float
+    as_stranger: float
+    """Its presence as each kind of link: the log odds against background, summed over the segments.
+
+    One odd segment among quiet ones gets little. A network that knows no strangers gives `presence` for both.
+    """
     scores: NDArray[np.float64]
     """Log probability of each trained class, given that there is a link."""
     stranger: float
@@ -52,7 +62,7 @@ class Decision:
 
 def pool(card: Card, outputs: Sequence[Outputs], active: Sequence[bool] | NDArray) -> Evidence:
     """`outputs` holds one item for each segment, or a single one for the whole window."""
-    presence, scores, stranger, embedding = _pool(
+    presence, by_kind, scores, stranger, embedding = _pool(
         np.concatenate([each.logits for each in outputs]),
         np.concatenate([each.embedding for each in outputs]),
         np.array(active if len(outputs) == len(active) else [any(active)]),
@@ -60,26 +70,36 @@ def pool(card: Card, outputs: Sequence[Outputs], active: Sequence[bool] | NDArra
         card.background_logit,
         card.stranger_logit,
     )
-    return Evidence(presence, scores, stranger, embedding)
+    as_trained, as_stranger = by_kind if card.stranger_logit else (presence, presence)
+    return Evidence(presence, as_trained, as_stranger, scores, stranger, embedding)
 
 
 @compiled
 def _pool(
     logits: NDArray, embeddings: NDArray, active: NDArray, classes: int, background: bool, stranger: bool
-) -> tuple[float, NDArray, float, NDArray]:
+) -> tuple[float, tuple[float, float], NDArray, float, NDArray]:
     scores, embedding = np.zeros(classes), np.zeros(embeddings.shape[1])
-    presence, odds, total = 0.0, 0.0, 0.0
+    presence, as_trained, as_stranger, odds, total = 0.0, 0.0, 0.0, 0.0, 0.0
     for row in range(len(logits)):
         trained = _log_sum(logits[row, :classes])
         other = _log_sum(logits[row, classes + 1 :]) if stranger else trained - 20
-        link_odds = np.logaddexp(trained, other) - logits[row, classes] if background else 20.0
-        weight = (1.0 if active[row] else 1e-6) / (1 + np.exp(-link_odds)) + 1e-30
-        presence += np.logaddexp(0.0, link_odds) * active[row]
+        none = logits[row, classes] if background else trained - 20
+        own_presence = np.logaddexp(0.0, np.logaddexp(trained, other) - none)
+        presence += own_presence * active[row]
+        as_trained += _odds_as(trained - none, other - none) if active[row] else _LEAST_ODDS
+        as_stranger += _odds_as(other - none, trained - none) if active[row] else _LEAST_ODDS
+        weight = (1.0 if active[row] else 1e-6) * own_presence + 1e-30
         scores += weight * (logits[row, :classes] - trained)
         odds += weight * (other - trained)
         embedding += weight * embeddings[row] / (np.sqrt(np.sum(embeddings[row] ** 2)) + 1e-9)
         total += weight
-    return presence, scores / total, odds / total, embedding / (np.sqrt(np.sum(embedding**2)) + 1e-300)
+    embedding /= np.sqrt(np.sum(embedding**2)) + 1e-300
+    return presence, (as_trained, as_stranger), scores / total, odds / total, embedding
+
+
+@compiled
+def _odds_as(own_odds: float, other_odds: float) -> float:
+    return np.logaddexp(np.logaddexp(own_odds, other_odds + _OTHER_SIDE), _LEAST_ODDS)
 
 
 @compiled
@@ -92,11 +112,6 @@ def novelty(evidence: Evidence, distance: float, radius: float) -> float:
     return math.log(distance / radius) + _STRANGER_WEIGHT * max(evidence.stranger, _LEAST_STRANGE)
 
 
-def presence_as_stranger(evidence: Evidence) -> float:
-    """Presence, less what trained classes gave to it: odd background often half resembles one of them."""
-    return evidence.presence - _MOST_BORROWED * min(float(np.logaddexp(0, -evidence.stranger)), 1)
-
-
 class _Match(NamedTuple):
     """The class that a window is most like."""
 
@@ -105,6 +120,9 @@ class _Match(NamedTuple):
     novelty: float
     known: bool
     confidence: float
+    presence: float
+    needed: float
+    """The presence up to which the window is quiet."""
     sure_radius: float = 0.0
 
 
@@ -120,19 +138,23 @@ class Decider:
         self._starts = np.cumsum([0] + [len(group.centers) for group in groups[:-1]])
 
     def __call__(self, evidence: Evidence) -> Decision:
-        calibration, presence = self.card.calibration, evidence.presence
+        calibration = self.card.calibration
         distances = _distances(evidence.embedding, self._whitening, self._centers, self._starts).tolist()
         match, site = self._trained(evidence, distances), math.inf
         for group, distance in zip(calibration.enrolled, distances[len(calibration.trained) :], strict=True):
             if group.label != BACKGROUND:
-                match = self._or_enrolled(match, group, distance)
+                match = self._or_enrolled(match, group, distance, evidence.presence)
             elif distance <= group.radius:
                 site = min(site, distance)
-        needed = calibration.presence_thresholds.get(match.label, calibration.presence_threshold)
-        sureness = math.log2(match.sure_radius / match.distance) if match.sure_radius and presence else 0.0
-        if not (presence > needed if match.known else self._hears_stranger(evidence)) and sureness <= 0:
+        presence, needed = match.presence, match.needed
+        if not match.known:
+            presence, needed = evidence.as_stranger, calibration.unknown_presence_threshold
+        sureness = (
+            math.log2(match.sure_radius / match.distance) if match.sure_radius and evidence.presence else 0.0
+        )
+        if presence <= needed and sureness <= 0:
             status: Status = "quiet"
-            confidence = _logistic(calibration.quiet_curve, presence) if presence else 1.0
+            confidence = _logistic(calibration.quiet_curve, evidence.presence) if evidence.presence else 1.0
         elif site < (match.distance if match.known else math.inf):
             status, confidence = "quiet", _nearness(site, match.distance)
         elif match.known:
@@ -142,28 +164,29 @@ class Decider:
         clearance = max((presence - max(needed, _MARGINAL)) / _CLEAR, sureness, 0.0)
         return Decision(status, match.label, confidence, match.novelty, evidence, clearance)
 
-    def _hears_stranger(self, evidence: Evidence) -> bool:
-        presence = presence_as_stranger(evidence) if self.card.stranger_logit else evidence.presence
-        return presence > self.card.calibration.unknown_presence_threshold
-
     def _trained(self, evidence: Evidence, distances: list[float]) -> _Match:
         calibration, scores = self.card.calibration, evidence.scores.tolist()
         top = scores.index(max(scores))
         strangeness = novelty(evidence, distances[top], calibration.trained[top].radius)
         confidence = 1 / sum(math.exp((score - scores[top]) / calibration.temperature) for score in scores)
-        known = strangeness <= calibration.novelty_threshold
-        return _Match(self.card.classes[top], distances[top], strangeness, known, confidence)
+        label, known = self.card.classes[top], strangeness <= calibration.novelty_threshold
+        needed = calibration.presence_thresholds.get(label, calibration.presence_threshold)
+        return _Match(label, distances[top], strangeness, known, confidence, evidence.as_trained, needed)
 
-    def _or_enrolled(self, match: _Match, group: Prototypes, distance: float) -> _Match:
-        """The better of a match and an enrolled class."""
-        strangeness = self.card.calibration.novelty_threshold + math.log(distance / group.radius)
+    def _or_enrolled(self, match: _Match, group: Prototypes, distance: float, presence: float) -> _Match:
+        """The better of a match and an enrolled class, which the network may take for either kind of link."""
+        calibration = self.card.calibration
+        strangeness = calibration.novelty_threshold + math.log(distance / group.radius)
         known = distance <= group.radius
         reach = match.distance * (_FAINT_REACH if distance < group.sure_radius < group.radius else 1)
         if not ((known and distance < reach) if match.known else strangeness < match.novelty):
             return match
-        rival = match.distance if match.known and group.label != match.label else 2 * group.radius
+        confidence = _nearness(
+            distance, reach if match.known and group.label != match.label else 2 * group.radius
+        )
+        needed = max(calibration.presence_thresholds.get(group.label, 0), calibration.presence_threshold)
         return _Match(
-            group.label, distance, strangeness, known, _nearness(distance, rival), group.sure_radius
+            group.label, distance, strangeness, known, confidence, presence, needed, group.sure_radius
         )
 
 

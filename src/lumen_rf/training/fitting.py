@@ -36,8 +36,10 @@ _TRAIN_BANK = BankSize(
     lone={
         "bluetooth": 600,
         "ble": 260,
-        "mouse": 1000,
-        "packets": 300,
+        "mouse": 700,
+        "moving-mouse": 400,
+        "packets": 250,
+        "cluster": 450,
         "microwave": 160,
         "wifi": 200,
         "zigbee": 50,
@@ -45,9 +47,11 @@ _TRAIN_BANK = BankSize(
     clutter=10,
     strangers={
         "any": 130,
-        "fsk-hobby": 240,
-        "sparse-hobby": 200,
-        "gfsk-toy": 280,
+        "fsk-hobby": 200,
+        "answered-hobby": 80,
+        "sparse-hobby": 300,
+        "gfsk-toy": 240,
+        "brief-toy": 100,
         "lora-hopper": 50,
         "ofdm-video": 12,
         "analog-video": 8,
@@ -56,7 +60,7 @@ _TRAIN_BANK = BankSize(
 """With a third of this, training forgets much of what the starter knew of neighbours and strangers."""
 _CALIBRATION_BANK = BankSize(
     busy=200,
-    lone={"wifi": 140, "bluetooth": 30, "mouse": 80, "packets": 8, "zigbee": 8},
+    lone={"wifi": 400, "bluetooth": 30, "mouse": 40, "packets": 8, "zigbee": 8},
     clutter=0,
     strangers={"any": 12, "fsk-hobby": 12},
 )
@@ -137,7 +141,9 @@ def fit_model(
         seed=plan.seed,
     )
     heard = listen(Model(card, OnnxRuntime(graph)), lesson.train, lesson.validation, held_out)
-    calibration = calibrate(lesson.classes, heard, taught_neighbours=is_field)
+    calibration = calibrate(
+        lesson.classes, heard, taught_neighbours=is_field, families=course.schedule.families
+    )
     write_model(graph, card.model_copy(update={"calibration": calibration}), output)
     checkpoint.unlink(missing_ok=True)
 

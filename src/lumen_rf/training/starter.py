@@ -19,7 +19,7 @@ from lumen_rf.training.plan import Plan
 
 VARIANTS = {
     "ofdm-video": {"ofdm-video": 680},
-    "gfsk-toy": {"gfsk-toy": 1500},
+    "gfsk-toy": {"gfsk-toy": 1500, "brief-toy": 900},
     "lora-hopper": {"lora-hopper": 220},
     "fsk-hobby": {"fsk-hobby": 900, "sparse-hobby": 700},
     "analog-video": {"analog-video": 80},
@@ -38,11 +38,25 @@ COURSE = FieldCourse(
     # Zigbee is in neither bank, so that there is a neighbour by which to measure what a new kind does.
     BankSize(
         2200,
-        {"bluetooth": 1500, "ble": 1200, "mouse": 2400, "packets": 1400, "microwave": 200, "wifi": 400},
+        {
+            "bluetooth": 1500,
+            "ble": 1200,
+            "mouse": 2400,
+            "moving-mouse": 1400,
+            "packets": 1000,
+            "cluster": 1000,
+            "microwave": 200,
+            "wifi": 400,
+        },
         500,
         {"any": 600},
     ),
-    BankSize(400, {"bluetooth": 60, "ble": 120, "wifi": 60, "mouse": 20, "packets": 15}, 0, {"any": 60}),
+    BankSize(
+        400,
+        {"bluetooth": 60, "ble": 120, "wifi": 60, "mouse": 20, "moving-mouse": 20, "packets": 15},
+        0,
+        {"any": 60},
+    ),
 )
 _RATES = (5e-3, 1.6e-3, 1.6e-3)
 """The course is taken once at each. After the first, the normalisation is folded away, as it is for users."""
