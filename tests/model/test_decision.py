@@ -45,6 +45,10 @@ def test_a_plain_link_is_named_from_its_first_segment(card):
     assert decided(card, (0, 0, 8), active=(False, False, True)).status == "known"
 
 
+def test_a_brief_link_is_named_in_a_deep_window(card):
+    assert decided(card, [-30] * 31 + [8], [-9] * 32, [NEAR] * 32, [True] * 32).status == "known"
+
+
 def test_a_plain_link_far_from_its_class_is_unknown_though_the_network_sees_no_stranger(card):
     assert decided(card, (8, 8, 8), embeddings=(FAR,) * 3).status == "unknown"
 

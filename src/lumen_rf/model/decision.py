@@ -17,8 +17,8 @@ from lumen_rf.model.verdict import Status
 EVEN_ODDS = math.log(2)
 """The presence at which a link is as likely as none."""
 _STRANGER_WEIGHT, _LEAST_STRANGE = 0.25, -4.0
-_LEAST_ODDS = -1.5
-"""A link can be buried for a segment, so none counts against it by more than these log odds."""
+_LEAST_ODDS, _LEAST_IN_ALL = -1.5, -3.0
+"""A link can be buried or off for a while, so a segment, and all together, count only so much against it."""
 _OTHER_SIDE = -2.0
 """Odd background often half resembles both trained classes and strangers, so each gets only
 a part of the other's odds."""
@@ -79,27 +79,34 @@ def _pool(
     logits: NDArray, embeddings: NDArray, active: NDArray, classes: int, background: bool, stranger: bool
 ) -> tuple[float, tuple[float, float], NDArray, float, NDArray]:
     scores, embedding = np.zeros(classes), np.zeros(embeddings.shape[1])
-    presence, as_trained, as_stranger, odds, total = 0.0, 0.0, 0.0, 0.0, 0.0
+    as_trained, as_stranger = np.full(len(logits), _LEAST_ODDS), np.full(len(logits), _LEAST_ODDS)
+    presence, odds, total = 0.0, 0.0, 0.0
     for row in range(len(logits)):
         trained = _log_sum(logits[row, :classes])
         other = _log_sum(logits[row, classes + 1 :]) if stranger else trained - 20
         none = logits[row, classes] if background else trained - 20
         own_presence = np.logaddexp(0.0, np.logaddexp(trained, other) - none)
-        presence += own_presence * active[row]
-        as_trained += _odds_as(trained - none, other - none) if active[row] else _LEAST_ODDS
-        as_stranger += _odds_as(other - none, trained - none) if active[row] else _LEAST_ODDS
+        if active[row]:
+            presence += own_presence
+            as_trained[row] = _odds_as(trained - none, other - none)
+            as_stranger[row] = _odds_as(other - none, trained - none)
         weight = (1.0 if active[row] else 1e-6) * own_presence + 1e-30
         scores += weight * (logits[row, :classes] - trained)
         odds += weight * (other - trained)
         embedding += weight * embeddings[row] / (np.sqrt(np.sum(embeddings[row] ** 2)) + 1e-9)
         total += weight
     embedding /= np.sqrt(np.sum(embedding**2)) + 1e-300
-    return presence, (as_trained, as_stranger), scores / total, odds / total, embedding
+    return presence, (_summed(as_trained), _summed(as_stranger)), scores / total, odds / total, embedding
 
 
 @compiled
 def _odds_as(own_odds: float, other_odds: float) -> float:
     return np.logaddexp(np.logaddexp(own_odds, other_odds + _OTHER_SIDE), _LEAST_ODDS)
+
+
+@compiled
+def _summed(odds: NDArray) -> float:
+    return max(odds.sum(), np.maximum(odds, 0).sum() + _LEAST_IN_ALL)
 
 
 @compiled
