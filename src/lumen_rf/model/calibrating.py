@@ -27,14 +27,17 @@ _KEPT_CLEAN, _KEPT_FIELD = 0.98, 0.95
 """The shares of validation windows that the novelty threshold leaves `known`."""
 _FALSE_SHARE = 0.004
 """The share of background windows that any one class, or `unknown`, may claim."""
-_UNMET_SKIES = 2.5
-"""Over many more skies than calibration hears, background reaches about this much more presence."""
+_UNMET_SKIES = ((0.5, 2.0), (2.5, 5.5))
+"""Over many more skies than calibration hears, background gets further, and most where it came near.
+
+These are two reaches in calibration, and what is added to each.
+"""
 _STORED_SKIES = 1500
 """The background windows that a model file keeps, at 64 bytes each: those most like links."""
 _PRESENCE, _AS_STRANGER, _NOVELTY = 5.5, (6.8, 7.2), (1.7, 1.9)
 """A few validation sessions can put a threshold anywhere, so a field network's are kept to what works."""
-_AS_LINK, _AS_FAMILY = 3.0, 5.0
-"""The least that a trained class needs. A whole family more often resembles a sky that is new to it."""
+_LEAST_AS_TRAINED = ((5, 14), (5.5, 3.0))
+"""Two numbers of classes, and what each class then needs. Of few, each has better odds against any sky."""
 
 
 @dataclass(frozen=True)
@@ -84,7 +87,7 @@ def listen(
     )
 
 
-def calibrate(classes: Sequence[str], heard: Heard, taught_neighbours: bool, families: bool) -> Calibration:
+def calibrate(classes: Sequence[str], heard: Heard, taught_neighbours: bool) -> Calibration:
     """Fit the decision layer. A network that was not taught the neighbours gets prototypes of them."""
     matrix = whitening([embeddings(group) for group in (*heard.train, *heard.strangers)])
     centers = [centers_of(embeddings(group) @ matrix) for group in heard.train]
@@ -129,9 +132,7 @@ def calibrate(classes: Sequence[str], heard: Heard, taught_neighbours: bool, fam
         unknown_curve=_logistic_fit(strange if len(strange) else clean + 2, np.concatenate([clean, field])),
     )
     if taught_neighbours:
-        return _bounded(
-            calibration, heard.background, novelties([heard.background]), _AS_FAMILY if families else _AS_LINK
-        )
+        return _bounded(calibration, heard.background, novelties([heard.background]))
     loud = [each for each in heard.background if each.presence > calibration.presence_threshold]
     neighbours = [enrolled_prototypes(BACKGROUND, loud, calibration)] if loud else []
     return calibration.model_copy(update={"enrolled": neighbours})
@@ -144,9 +145,7 @@ def _grouped(windows: Sequence[Window], key: Callable[[Window], str]) -> dict[st
     return groups
 
 
-def _bounded(
-    calibration: Calibration, background: Sequence[Evidence], novelties: NDArray, least: float
-) -> Calibration:
+def _bounded(calibration: Calibration, background: Sequence[Evidence], novelties: NDArray) -> Calibration:
     """The thresholds of a network that knows background.
 
     A class that looks like background, as a drone on ordinary Wi-Fi does, must be heard more surely.
@@ -159,10 +158,11 @@ def _bounded(
     def reach(claims: NDArray, claimed: NDArray) -> float:
         return float(np.quantile(np.where(claimed, claims, claims.min()), 1 - _FALSE_SHARE))
 
-    needed = {
-        each.label: max(reach(as_trained, familiar & (tops == top)) + _UNMET_SKIES, least)
-        for top, each in enumerate(calibration.trained)
-    }
+    reaches = np.array(
+        [reach(as_trained, familiar & (tops == top)) for top in range(len(calibration.trained))]
+    )
+    least = np.interp(len(reaches), *_LEAST_AS_TRAINED)
+    needed = np.maximum(reaches + np.interp(reaches, *_UNMET_SKIES), least).tolist()
     skies = embeddings(background)[presence.argsort()[-_STORED_SKIES:]] @ calibration.whitening
     step = float(np.abs(skies).max()) / 127
     return calibration.model_copy(
@@ -171,7 +171,9 @@ def _bounded(
             "sky_step": step,
             "novelty_threshold": threshold,
             "presence_threshold": _PRESENCE,
-            "presence_thresholds": needed,
+            "presence_thresholds": {
+                each.label: value for each, value in zip(calibration.trained, needed, strict=True)
+            },
             "unknown_presence_threshold": float(np.clip(reach(as_stranger, ~familiar), *_AS_STRANGER)),
         }
     )

@@ -38,7 +38,7 @@ _CANDIDATES, _LEAST_WEIGHT = 12, 0.03
 _FIRST_DOUBT, _DOUBT_STEP = 0.1, 0.2
 """A doubt is a running mean of errors."""
 _CLASS_KEENNESS = 1.5
-"""A class's sessions share their mean weight, raised to this power.
+"""A class's sessions share their median weight, raised to this power.
 
 Weighed singly, a few recordings that hold no link would make their class the answer to all that is faint.
 """
@@ -112,7 +112,7 @@ class FieldRecipe(Recipe):
     def begin_epoch(self) -> None:
         weights = _LEAST_WEIGHT + self._learner.doubts.cpu().numpy()
         for sessions in self._class_sessions:
-            weights[sessions] = weights[sessions].mean() ** _CLASS_KEENNESS
+            weights[sessions] = np.median(weights[sessions]) ** _CLASS_KEENNESS
         self._weights = weights.tolist()
 
     def batch(self, rng: np.random.Generator) -> Batch:

@@ -141,9 +141,7 @@ def fit_model(
         seed=plan.seed,
     )
     heard = listen(Model(card, OnnxRuntime(graph)), lesson.train, lesson.validation, held_out)
-    calibration = calibrate(
-        lesson.classes, heard, taught_neighbours=is_field, families=course.schedule.families
-    )
+    calibration = calibrate(lesson.classes, heard, taught_neighbours=is_field)
     write_model(graph, card.model_copy(update={"calibration": calibration}), output)
     checkpoint.unlink(missing_ok=True)
 
