@@ -27,11 +27,10 @@ _KEPT_CLEAN, _KEPT_FIELD = 0.98, 0.95
 """The shares of validation windows that the novelty threshold leaves `known`."""
 _FALSE_SHARE = 0.004
 """The share of background windows that any one class, or `unknown`, may claim."""
-_UNMET_SKIES = ((0.5, 2.0), (2.5, 5.5))
-"""Over many more skies than calibration hears, background gets further, and most where it came near.
-
-These are two reaches in calibration, and what is added to each.
-"""
+_UNMET_SKIES = 2.5
+"""Over many more skies than calibration hears, background reaches about this much more presence."""
+_LONG_TAIL = ((0.0, 1.5), (0.0, 3.0))
+"""Where that passes the least threshold by the first pair, it reaches the second pair further still."""
 _STORED_SKIES = 1500
 """The background windows that a model file keeps, at 64 bytes each: those most like links."""
 _PRESENCE, _AS_STRANGER, _NOVELTY = 5.5, (6.8, 7.2), (1.7, 1.9)
@@ -162,7 +161,8 @@ def _bounded(calibration: Calibration, background: Sequence[Evidence], novelties
         [reach(as_trained, familiar & (tops == top)) for top in range(len(calibration.trained))]
     )
     least = np.interp(len(reaches), *_LEAST_AS_TRAINED)
-    needed = np.maximum(reaches + np.interp(reaches, *_UNMET_SKIES), least).tolist()
+    excess = np.maximum(reaches + _UNMET_SKIES - least, 0)
+    needed = (least + excess + np.interp(excess, *_LONG_TAIL)).tolist()
     skies = embeddings(background)[presence.argsort()[-_STORED_SKIES:]] @ calibration.whitening
     step = float(np.abs(skies).max()) / 127
     return calibration.model_copy(
