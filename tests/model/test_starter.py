@@ -147,9 +147,8 @@ def test_a_link_too_sparse_to_be_heard_is_named_once_enrolled_and_the_sky_stays_
     model = lumen_rf.load_model(tmp_path / "m.onnx")
     found = labels(model, (f"dsmx?seconds=0.6&seed={seed}" for seed in range(2, 7)))
     assert found.count("dsmx") >= 0.9 * len(found)
-    assert all(
-        each.confidence > 0.5 for each in windows(model, "sim:dsmx?seconds=1&seed=2") if each.label == "dsmx"
-    )
+    named = [each for each in windows(model, "sim:dsmx?seconds=1&seed=2") if each.label == "dsmx"]
+    assert min(each.confidence for each in named) > 0.5
     assert "dsmx" not in labels(model, (f"background+bluetooth?seconds=0.4&seed={n}" for n in range(12)))
     events = lumen_rf.watch(model, "sim:dsmx?seconds=2&seed=9")
     assert [event.label for event in events if event.type == "detected"] == ["dsmx"]

@@ -29,8 +29,8 @@ _FALSE_SHARE = 0.004
 """The share of background windows that any one class, or `unknown`, may claim."""
 _UNMET_SKIES = 2.5
 """Over many more skies than calibration hears, background reaches about this much more presence."""
-_LONG_TAIL = ((0.0, 1.5), (0.0, 3.0))
-"""Where that passes the least threshold by the first pair, it reaches the second pair further still."""
+_MOST_EXTRA = 3.0
+"""Background that passes a class's least threshold has a long tail: twice the excess is added, up to this."""
 _STORED_SKIES = 1500
 """The background windows that a model file keeps, at 64 bytes each: those most like links."""
 _PRESENCE, _AS_STRANGER, _NOVELTY = 5.5, (6.8, 7.2), (1.7, 1.9)
@@ -162,7 +162,7 @@ def _bounded(calibration: Calibration, background: Sequence[Evidence], novelties
     )
     least = np.interp(len(reaches), *_LEAST_AS_TRAINED)
     excess = np.maximum(reaches + _UNMET_SKIES - least, 0)
-    needed = (least + excess + np.interp(excess, *_LONG_TAIL)).tolist()
+    needed = (least + excess + np.minimum(2 * excess, _MOST_EXTRA)).tolist()
     skies = embeddings(background)[presence.argsort()[-_STORED_SKIES:]] @ calibration.whitening
     step = float(np.abs(skies).max()) / 127
     return calibration.model_copy(
