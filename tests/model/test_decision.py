@@ -1,5 +1,7 @@
 """The decision layer alone, on made-up outputs of a network."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -31,7 +33,7 @@ def decided(card, trained, stranger=(-9, -9, -9), embeddings=(NEAR,) * 3, active
         Outputs(np.float32([[own, 0, other]]), np.float32([embedding]))
         for own, other, embedding in zip(trained, stranger, embeddings, strict=True)
     ]
-    return Decider(card)(pool(card, outputs, active))
+    return Decider(card)(pool(card, [], outputs, active))
 
 
 def test_a_faint_link_in_every_segment_is_named_and_one_odd_segment_is_not(card):
@@ -61,6 +63,18 @@ def test_odds_that_are_split_between_a_class_and_strangers_do_not_add_up(card):
 
 def test_buried_segments_do_not_make_a_plain_link_strange(card):
     assert decided(card, (1, 1, 20), (0, 0, 0), (FAR, FAR, NEAR)).status == "known"
+
+
+@pytest.mark.parametrize(("each", "timing", "status"), [(1, 5, "unknown"), (1, 0, "quiet"), (3, -5, "quiet")])
+def test_timing_turns_a_doubtful_stranger(card, each, timing, status):
+    evidence = decided(card, (-9,) * 3, (each,) * 3, (FAR,) * 3).evidence
+    assert Decider(card)(replace(evidence, timing=timing)).status == status
+
+
+@pytest.mark.parametrize(("clocked", "status"), [([], "known"), (["toy"], "quiet")])
+def test_the_lack_of_a_clock_counts_only_against_a_class_that_keeps_one(card, clocked, status):
+    card = card.model_copy(update={"calibration": card.calibration.model_copy(update={"clocked": clocked})})
+    assert Decider(card)(replace(decided(card, (2, 2, 2)).evidence, timing=-8)).status == status
 
 
 odds = st.tuples(*[st.floats(-40, 40)] * 3)

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from statistics import fmean
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,7 +18,7 @@ from lumen_rf.data.split import Stretch
 from lumen_rf.data.windows import Window, at_most, screened_windows
 from lumen_rf.model.card import Calibration, Prototypes
 from lumen_rf.model.decision import EVEN_ODDS, Evidence, novelty
-from lumen_rf.model.listening import as_recorded, in_the_field
+from lumen_rf.model.listening import as_recorded, in_pairs, in_the_field
 from lumen_rf.model.model import Model
 from lumen_rf.model.prototypes import centers_of, distances_to, embeddings, enrolled_prototypes, whitening
 
@@ -31,6 +32,8 @@ _UNMET_SKIES = 2.5
 """Over many more skies than calibration hears, background reaches about this much more presence."""
 _MOST_EXTRA = 3.0
 """Background that passes a class's least threshold has a long tail: twice the excess is added, up to this."""
+_CLOCKED = 0.1
+"""A class keeps a clock if its windows' timing averages more. A stray Bluetooth packet's gives less."""
 _STORED_SKIES = 1500
 """The background windows that a model file keeps, at 64 bytes each: those most like links."""
 _PRESENCE, _AS_STRANGER, _NOVELTY = 5.5, (6.8, 7.2), (1.7, 1.9)
@@ -77,8 +80,13 @@ def listen(
     strangers = _grouped(
         [w for w in others if w.label == STRANGER], lambda window: window.recording.entry.session
     )
+    pools = [fitted_by[label] for label in classes]
+    paired = in_pairs(model, sky, pools, each * len(classes) // 2) if sky else [[] for _ in classes]
     return Heard(
-        train=[as_recorded(model, fitted_by[c]) + disturbed(fitted_by[c], 2 * each) for c in classes],
+        train=[
+            as_recorded(model, own) + disturbed(own, 2 * each) + pairs
+            for own, pairs in zip(pools, paired, strict=True)
+        ],
         clean=[as_recorded(model, checked_by[label]) for label in classes],
         field=[disturbed(checked_by[label], min(each, 60)) for label in classes],
         background=as_recorded(model, quiet) + disturbed([], _WINDOWS // 2 if quiet else 30),
@@ -131,6 +139,9 @@ def calibrate(classes: Sequence[str], heard: Heard, taught_neighbours: bool) -> 
         unknown_curve=_logistic_fit(strange if len(strange) else clean + 2, np.concatenate([clean, field])),
     )
     if taught_neighbours:
+        timings = (fmean(each.timing for each in group) for group in checked)
+        clocked = [label for label, timing in zip(classes, timings, strict=True) if timing > _CLOCKED]
+        calibration = calibration.model_copy(update={"clocked": clocked})
         return _bounded(calibration, heard.background, novelties([heard.background]))
     loud = [each for each in heard.background if each.presence > calibration.presence_threshold]
     neighbours = [enrolled_prototypes(BACKGROUND, loud, calibration)] if loud else []
@@ -152,7 +163,11 @@ def _bounded(calibration: Calibration, background: Sequence[Evidence], novelties
     threshold = float(np.clip(calibration.novelty_threshold, *_NOVELTY))
     presence, familiar = np.array([each.presence for each in background]), novelties <= threshold
     tops = np.array([each.scores.argmax() for each in background])
-    as_trained, as_stranger = np.array([(each.as_trained, each.as_stranger) for each in background]).T
+    as_trained, as_stranger, timing = np.array(
+        [(e.as_trained, e.as_stranger, e.timing) for e in background]
+    ).T
+    as_trained += timing * np.array([each.label in calibration.clocked for each in calibration.trained])[tops]
+    as_stranger += timing
 
     def reach(claims: NDArray, claimed: NDArray) -> float:
         return float(np.quantile(np.where(claimed, claims, claims.min()), 1 - _FALSE_SHARE))

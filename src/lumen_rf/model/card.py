@@ -83,8 +83,10 @@ class Calibration(_Frozen):
     """With no more presence than this, a window is too faint to enrol, or to get an enrolled name."""
     presence_thresholds: dict[str, float] = {}
     """What each trained class needs of `Evidence.as_trained`, if not `presence_threshold`."""
+    clocked: list[str] = []
+    """The trained classes whose packets keep a clock. Only for them does `Evidence.timing` count."""
     unknown_presence_threshold: float = 0.0
-    """What a window that matches no class needs of `Evidence.as_stranger`."""
+    """What a window that matches no class needs of `Evidence.as_stranger` and its timing."""
     novelty_threshold: float = 0.0
     quiet_curve: tuple[float, float] = (0.0, 0.0)
     """Slope and offset of the log odds that a window holds no link, against its presence."""

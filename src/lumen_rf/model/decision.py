@@ -12,6 +12,7 @@ from lumen_rf.compiled import compiled
 from lumen_rf.data.entry import BACKGROUND
 from lumen_rf.model.card import Card, Prototypes
 from lumen_rf.model.runtime import Outputs
+from lumen_rf.model.timing import timing_odds
 from lumen_rf.model.verdict import Status
 
 EVEN_ODDS = math.log(2)
@@ -22,6 +23,8 @@ _LEAST_ODDS, _LEAST_IN_ALL = -1.5, -3.0
 _OTHER_SIDE = -2.0
 """Odd background often half resembles both trained classes and strangers, so each gets only
 a part of the other's odds."""
+_IN_DOUBT = (0.0, 20.0)
+"""The odds between which timing can turn a verdict, and so is worth testing."""
 _MARGINAL, _CLEAR = 5.5, 3.0
 """Busy skies reach the first presence for seconds on end, but seldom the second more."""
 _FAINT_REACH = 2.5
@@ -45,6 +48,8 @@ class Evidence:
     stranger: float
     """Log odds that the link is of no trained class."""
     embedding: NDArray[np.float64]
+    timing: float
+    """What the timing of its packets adds to those odds. It is 0 where they leave no doubt."""
 
 
 @dataclass(frozen=True)
@@ -60,8 +65,13 @@ class Decision:
     """How far the window stands above background: 0 is within its reach, 1 clear of it, 2 beyond doubt."""
 
 
-def pool(card: Card, outputs: Sequence[Outputs], active: Sequence[bool] | NDArray) -> Evidence:
-    """`outputs` holds one item for each segment, or a single one for the whole window."""
+def pool(
+    card: Card,
+    values: Sequence[NDArray] | NDArray,
+    outputs: Sequence[Outputs],
+    active: Sequence[bool] | NDArray,
+) -> Evidence:
+    """`values` are each segment's features. `outputs` has an item for each, or one for the whole window."""
     presence, by_kind, scores, stranger, embedding = _pool(
         np.concatenate([each.logits for each in outputs]),
         np.concatenate([each.embedding for each in outputs]),
@@ -71,7 +81,10 @@ def pool(card: Card, outputs: Sequence[Outputs], active: Sequence[bool] | NDArra
         card.stranger_logit,
     )
     as_trained, as_stranger = by_kind if card.stranger_logit else (presence, presence)
-    return Evidence(presence, as_trained, as_stranger, scores, stranger, embedding)
+    timing = 0.0
+    if _IN_DOUBT[0] < max(as_trained, as_stranger) < _IN_DOUBT[1]:
+        timing = timing_odds(values, [each.share for each in outputs if each.share is not None])
+    return Evidence(presence, as_trained, as_stranger, scores, stranger, embedding, timing)
 
 
 @compiled
@@ -155,7 +168,7 @@ class Decider:
                 site = min(site, distance)
         presence, needed = match.presence, match.needed
         if not match.known:
-            presence, needed = evidence.as_stranger, calibration.unknown_presence_threshold
+            presence, needed = evidence.as_stranger + evidence.timing, calibration.unknown_presence_threshold
         sureness = (
             math.log2(match.sure_radius / match.distance) if match.sure_radius and evidence.presence else 0.0
         )
@@ -178,7 +191,8 @@ class Decider:
         confidence = 1 / sum(math.exp((score - scores[top]) / calibration.temperature) for score in scores)
         label, known = self.card.classes[top], strangeness <= calibration.novelty_threshold
         needed = calibration.presence_thresholds.get(label, calibration.presence_threshold)
-        return _Match(label, distances[top], strangeness, known, confidence, evidence.as_trained, needed)
+        presence = evidence.as_trained + evidence.timing * (label in calibration.clocked)
+        return _Match(label, distances[top], strangeness, known, confidence, presence, needed)
 
     def _or_enrolled(self, match: _Match, group: Prototypes, distance: float, presence: float) -> _Match:
         """The better of a match and an enrolled class, which the network may take for either kind of link."""

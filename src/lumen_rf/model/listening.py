@@ -31,3 +31,22 @@ def in_the_field(model: Model, sky: Sky, windows: Sequence[Window], count: int) 
         return model.evidence(sky.window(rng, cast, depth), [True] * depth)
 
     return list(ordered_map(hear, range(count), cores()))
+
+
+def in_pairs(
+    model: Model, sky: Sky, by_class: Sequence[Sequence[Window]], count: int
+) -> list[list[Evidence]]:
+    """The evidence on skies that hold two classes, filed under whichever of the two the network names."""
+    depth = model.card.front_end.depth
+
+    def hear(index: int) -> tuple[list[int], Evidence]:
+        rng = np.random.default_rng(index)
+        pair = rng.permutation(len(by_class))[:2].tolist()
+        links = [by_class[each][int(rng.integers(len(by_class[each])))] for each in pair]
+        return pair, model.evidence(sky.window(rng, Cast(links, []), depth), [True] * depth)
+
+    found: list[list[Evidence]] = [[] for _ in by_class]
+    for pair, evidence in ordered_map(hear, range(count), cores()):
+        if (top := int(evidence.scores.argmax())) in pair:
+            found[top].append(evidence)
+    return found

@@ -111,7 +111,7 @@ class Model:
 
     def evidence(self, window: Sequence[NDArray] | NDArray, active: Sequence[bool] | NDArray) -> Evidence:
         """Run the network on the features of one window, of the model's width."""
-        return pool(self.card, self._run(window), active)
+        return pool(self.card, window, self._run(window), active)
 
     def _run(self, values: Sequence[NDArray] | NDArray) -> list[Outputs]:
         return [self.runtime(features) for features in network_inputs(self.card.front_end, values)]
@@ -140,11 +140,10 @@ class Model:
         """Of all slices of the band, the one with the firmest finding."""
         decisions = []
         for part in range(len(window[0].values)):
-            if window[0].outputs:
-                outputs = [each.outputs[part] for each in window]
-            else:
-                outputs = self._run([each.values[part] for each in window])
-            decisions.append(self.decide(pool(self.card, outputs, [each.active[part] for each in window])))
+            values = [each.values[part] for each in window]
+            outputs = [each.outputs[part] for each in window] if window[0].outputs else self._run(values)
+            active = [each.active[part] for each in window]
+            decisions.append(self.decide(pool(self.card, values, outputs, active)))
 
         def rank(part: int) -> tuple[int, float, float]:
             decision = decisions[part]
