@@ -1,6 +1,8 @@
 """The whole pipeline with the starter model, on simulated signals."""
 
 import os
+import subprocess
+import sys
 import threading
 import time
 from contextlib import closing
@@ -174,3 +176,25 @@ def test_a_failure_still_sends_lost_and_says_that_the_sensor_is_deaf(starter, lo
 def test_settings_that_cannot_work_are_refused(starter, settings, message):
     with pytest.raises(LumenError, match=message):
         next(watch(starter, "sim:noise", WatchSettings(**settings)))
+
+
+REHEARSED = """
+import gc, sys, lumen_rf
+from numba.core.dispatcher import Dispatcher
+from lumen_rf.live.watching import _warm_up
+from lumen_rf.sources.opening import open_source
+
+def compiled():
+    return sum(len(each.signatures) for each in gc.get_objects() if isinstance(each, Dispatcher))
+
+model, source = lumen_rf.load_model("starter"), open_source(sys.argv[1])
+_warm_up(model, source.info)
+before = compiled()
+assert any([judgement.link() for judgement in model.judge(source)])
+assert compiled() == before, (before, compiled())
+"""
+
+
+def test_nothing_is_left_to_compile_when_the_first_link_comes(cli, tmp_path):
+    cli("simulate", tmp_path / "link", "--data", "sim:flysky?sessions=1&seconds=0.6")
+    subprocess.run([sys.executable, "-c", REHEARSED, next(tmp_path.rglob("*.sigmf-meta"))], check=True)

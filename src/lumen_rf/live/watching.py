@@ -181,4 +181,4 @@ def _warm_up(model: Model, info: SourceInfo) -> None:
     samples = np.zeros((round(model.card.front_end.segment_s * info.sample_rate_hz), 2), dtype)
     samples[:: 1 << 16] = 100
     for judgement in model.judge(ArraySource(samples, SourceOptions(None, info.sample_rate_hz), info.name)):
-        judgement.link()
+        judgement.rehearse()

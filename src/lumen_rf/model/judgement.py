@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from lumen_rf.features.extractor import Extractor, Features
 from lumen_rf.model.measuring import measure_link
 from lumen_rf.model.runtime import Outputs
+from lumen_rf.model.timing import timing_odds
 from lumen_rf.model.verdict import LinkMeasurement, Verdict
 from lumen_rf.sources.base import Block
 
@@ -68,6 +69,26 @@ class Judgement:
 
     def link(self) -> LinkMeasurement | None:
         """Measure the link. None if all is quiet, or if it cannot be told from its neighbours."""
+        if self.verdict.status == "quiet" or not (marked := self._marked()):
+            return None
+        if (found := measure_link(*marked)) is None:
+            return None
+        middle, bins, power = found
+        first = self._extractor.first_bins[self._part]
+        size, bin_hz = self._extractor.framing.fft_size, self._extractor.bin_hz
+        return LinkMeasurement(
+            (first + middle - size / 2) * bin_hz, bins * bin_hz, 10 * float(np.log10(power / size))
+        )
+
+    def rehearse(self) -> None:
+        """Run the steps that only a link calls for, so that they are compiled before one comes."""
+        if marked := self._marked():
+            _, coded, _, shares = marked
+            measure_link(*marked)
+            timing_odds(coded, shares)
+
+    def _marked(self) -> tuple[list[NDArray], list[NDArray], list[NDArray], list[NDArray]] | None:
+        """Each segment's cells, waterfall, noise and marks, if the network gives any."""
         first, width = self._extractor.first_bins[self._part], self._extractor.front_end.fft_size
         cells, coded, noise, shares = [], [], [], []
         for each in self._window:
@@ -76,13 +97,4 @@ class Judgement:
                 coded.append(each.values[self._part])
                 noise.append(each.reception.features.noise[first : first + width])
                 shares.append(share)
-        found = (
-            measure_link(cells, coded, noise, shares) if shares and self.verdict.status != "quiet" else None
-        )
-        if found is None:
-            return None
-        middle, bins, power = found
-        size, bin_hz = self._extractor.framing.fft_size, self._extractor.bin_hz
-        return LinkMeasurement(
-            (first + middle - size / 2) * bin_hz, bins * bin_hz, 10 * float(np.log10(power / size))
-        )
+        return (cells, coded, noise, shares) if shares else None
