@@ -1,6 +1,6 @@
 """Real off-air packets placed in noise at 20 MS/s, and a model's verdicts on them.
 
-    python -m benchmarks.packets FOLDER [--model starter]
+    python -m benchmarks.packets FOLDER [--model starter] [--hopping]
 
 docs/development.md lists what FOLDER holds.
 """
@@ -19,7 +19,8 @@ from lumen_rf import Model, load_model
 from lumen_rf.sources.base import SourceOptions, to_complex
 from lumen_rf.sources.opening import open_source
 
-RATE_HZ = 20e6
+RATE_HZ, SECONDS = 20e6, 0.7
+FIRST_SEED = 5000
 KINDS = {
     "Wi-Fi": ("wifi/*.dat", "ci16", 20e6, (0.3e-3, 20e-3), 0),
     "BLE": ("ble-zigbee/BLE_124B.dat", "cf32", 10e6, (10e-3, 100e-3), 7e6),
@@ -49,27 +50,28 @@ def packets(folder: Path, kind: str) -> list[NDArray]:
     return found
 
 
-def skies(folder: Path, kind: str, count: int, seconds: float = 0.7) -> Iterator[NDArray]:
-    """Packets at random times, 0 to 25 dB over the whole band's noise."""
+def skies(folder: Path, kind: str, count: int, hopping: bool = False) -> Iterator[NDArray]:
+    """Packets at random times, 0 to 25 dB over the whole band's noise, on one channel or each on its own."""
     bursts, (*_, gaps_s, reach_hz) = packets(folder, kind), KINDS[kind]
-    for seed in range(count):
+    for seed in range(FIRST_SEED, FIRST_SEED + count):
         rng = np.random.default_rng(seed)
-        sky = rng.standard_normal((round(seconds * RATE_HZ), 2), np.float32).view(np.complex64)[:, 0]
+        sky = rng.standard_normal((round(SECONDS * RATE_HZ), 2), np.float32).view(np.complex64)[:, 0]
         level, offset_hz = np.sqrt(2 * 10 ** rng.uniform(0, 2.5)), rng.uniform(-reach_hz, reach_hz)
         gap = np.exp(rng.uniform(*np.log(gaps_s))) * RATE_HZ
         start = int(rng.uniform(0, gap))
         while start + len(burst := bursts[rng.integers(len(bursts))]) < len(sky):
+            offset_hz = rng.uniform(-reach_hz, reach_hz) if hopping else offset_hz
             turns = offset_hz / RATE_HZ * np.arange(len(burst))
             sky[start : start + len(burst)] += level * burst * np.exp(2j * np.pi * turns)
             start += len(burst) + int(gap if kind == "DroneID" else rng.exponential(gap))
         yield sky * np.float32(1e-3)
 
 
-def verdicts(model: Model, folder: Path, kind: str, count: int) -> Counter[str]:
+def verdicts(model: Model, folder: Path, kind: str, count: int, hopping: bool = False) -> Counter[str]:
     """How many windows got each label, or else each status."""
     return Counter(
         verdict.label or verdict.status
-        for sky in skies(folder, kind, count)
+        for sky in skies(folder, kind, count, hopping)
         for verdict in model.identify(sky, sample_rate_hz=RATE_HZ)
         if verdict.type == "window"
     )
@@ -80,9 +82,12 @@ def main() -> None:
     parser.add_argument("folder", type=Path)
     parser.add_argument("--model", default="starter")
     parser.add_argument("--skies", type=int, default=20)
+    parser.add_argument("--hopping", action="store_true", help="Move each packet to a new frequency.")
     arguments = parser.parse_args()
     for kind in KINDS:
-        found = verdicts(load_model(arguments.model), arguments.folder, kind, arguments.skies)
+        found = verdicts(
+            load_model(arguments.model), arguments.folder, kind, arguments.skies, arguments.hopping
+        )
         print(f"{kind}: {dict(found.most_common())}", flush=True)
 
 
