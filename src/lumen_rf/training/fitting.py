@@ -50,6 +50,7 @@ _TRAIN_BANK = BankSize(
         "fsk-hobby": 200,
         "answered-hobby": 80,
         "sparse-hobby": 300,
+        "slow-hobby": 120,
         "gfsk-toy": 240,
         "brief-toy": 100,
         "lora-hopper": 50,

@@ -21,7 +21,7 @@ VARIANTS = {
     "ofdm-video": {"ofdm-video": 680},
     "gfsk-toy": {"gfsk-toy": 1500, "brief-toy": 900},
     "lora-hopper": {"lora-hopper": 220},
-    "fsk-hobby": {"fsk-hobby": 900, "sparse-hobby": 700},
+    "fsk-hobby": {"fsk-hobby": 1300, "sparse-hobby": 700, "answered-hobby": 300, "slow-hobby": 400},
     "analog-video": {"analog-video": 80},
 }
 """For each label, how many made-up links it trains on from each of the simulator's families."""
