@@ -83,7 +83,8 @@ def pool(
     as_trained, as_stranger = by_kind if card.stranger_logit else (presence, presence)
     timing = 0.0
     if _IN_DOUBT[0] < max(as_trained, as_stranger) < _IN_DOUBT[1]:
-        timing = timing_odds(values, [each.share for each in outputs if each.share is not None])
+        shares = [each.share for each in outputs if each.share is not None]
+        timing = timing_odds(values, shares, card.front_end.segment_s)
     return Evidence(presence, as_trained, as_stranger, scores, stranger, embedding, timing)
 
 

@@ -85,7 +85,7 @@ class Judgement:
         if marked := self._marked():
             _, coded, _, shares = marked
             measure_link(*marked)
-            timing_odds(coded, shares)
+            timing_odds(coded, shares, self._extractor.front_end.segment_s)
 
     def _marked(self) -> tuple[list[NDArray], list[NDArray], list[NDArray], list[NDArray]] | None:
         """Each segment's cells, waterfall, noise and marks, if the network gives any."""

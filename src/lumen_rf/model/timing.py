@@ -28,29 +28,41 @@ _PERIODS = np.geomspace(25, 128, 2500, dtype=np.float32)
 _TOLERANCE_ROWS, _STRAYS = 1.6, 0.15
 """How far a packet may be off its turn, and the share that are someone else's."""
 _EVEN, _WEIGHT, _BOUNDS = 3.0, 1.5, (-8.0, 5.0)
-"""Sporadic packets pass the first once in 20 at most. Bluetooth keeps a clock too, which bounds the gain."""
+"""Odds are the log ratio's excess over the first, which sporadic packets pass once in 20 at most."""
 _CLEAR_VIEW = (0.3, 0.8)
 """Neighbours hide a clock, so its lack counts only as the packets make up this much of all busy cells."""
+_BLUETOOTH_S, _IN_STEP = 1.25e-3, 0.6
+"""Bluetooth's and BLE's connections keep to this grid. Packets do if their mean phasor on it is this long."""
 
 
-def timing_odds(waterfalls: Sequence[NDArray] | NDArray, shares: Sequence[NDArray]) -> float:
+def timing_odds(
+    waterfalls: Sequence[NDArray] | NDArray, shares: Sequence[NDArray], segment_s: float
+) -> float:
     """What the timing of the packets that the network marks adds to the log odds of a link.
 
-    The arguments hold one item for each segment. It is 0 for a wide link, a dense one, and long bursts.
+    The sequences hold one item for each segment. It is 0 for a wide link, a dense one, and long bursts.
     """
-    starts: list[int] = []
+    found: list[tuple[int, int]] = []
     in_packets = busy = 0
     for place in range(len(shares))[-_MOST_SEGMENTS:]:
         coded, share = np.ascontiguousarray(waterfalls[place]), (1 + np.tanh(shares[place][0, 0] / 2)) / 2
         if place and np.array_equal(coded, waterfalls[place - 1]):
             continue  # A short recording is stretched by repeats, which would pass for a clock.
-        rows, own, every = _packets(coded, share > max(_MARKED, share.max() / 2))
-        starts += [place * ROWS + row for row in rows]
+        packets, own, every = _packets(coded, share > max(_MARKED, share.max() / 2))
+        found += [(place * ROWS + row, column) for row, column in packets]
         in_packets, busy = in_packets + own, busy + every
-    times = np.sort(starts).astype(np.float32)
-    ratio = clock_ratio(times[np.diff(times, prepend=-np.inf) > _SAME_ROWS][:_MOST_PACKETS])
-    odds = float(np.clip(_WEIGHT * (ratio - _EVEN), *_BOUNDS))
-    return odds if odds > 0 else odds * float(np.interp(in_packets / max(busy, 1), _CLEAR_VIEW, (0, 1)))
+    starts = np.array(sorted(found), np.float32).reshape(-1, 2)
+    rows, columns = starts[np.diff(starts[:, 0], prepend=-np.inf) > _SAME_ROWS][:_MOST_PACKETS].T.copy()
+    odds = float(np.clip(_WEIGHT * (clock_ratio(rows) - _EVEN), *_BOUNDS))
+    if odds <= 0:
+        return odds * float(np.interp(in_packets / max(busy, 1), _CLEAR_VIEW, (0, 1)))
+    return odds if _is_no_neighbour(rows * segment_s / ROWS, columns) else 0.0
+
+
+def _is_no_neighbour(times_s: NDArray, columns: NDArray) -> bool:
+    """Neighbours keep clocks too: a mouse on its one channel, and Bluetooth on its grid."""
+    hops = np.abs(columns - np.median(columns)).mean() > 1
+    return bool(hops and abs(np.exp(2j * np.pi * times_s / _BLUETOOTH_S).mean()) < _IN_STEP)
 
 
 @compiled
@@ -77,8 +89,8 @@ def clock_ratio(times: NDArray[np.float32]) -> float:
 
 
 @compiled
-def _packets(coded: NDArray, marks: NDArray) -> tuple[list[int], int, int]:
-    """The rows at which marked packets start, their number of busy coarse cells, and that of all."""
+def _packets(coded: NDArray, marks: NDArray) -> tuple[list[tuple[int, int]], int, int]:
+    """Each marked packet's first row and coarse column; how many busy cells are theirs, and of how many."""
     (steps, columns), (height, width) = marks.shape, SHARE_CELL
     busy, starts, in_packets = _busy(coded), [], 0
     for column in range(columns):
@@ -89,7 +101,7 @@ def _packets(coded: NDArray, marks: NDArray) -> tuple[list[int], int, int]:
             if 0 < stop - first <= _LONGEST_STEPS:
                 row = _start(coded, first * height - height // 2, stop * height, column * width)
                 if row:
-                    starts.append(row)
+                    starts.append((row, column))
                     in_packets += busy[first:stop, column].sum()
             first = stop + 1
     return starts, in_packets, busy.sum()
