@@ -22,15 +22,15 @@ from lumen_rf.training.fitting import FieldCourse, fit_model
 from lumen_rf.training.plan import Plan
 
 TRAINING = "sim:paper,background?sessions=12&seconds=1.3"
-CLEAN = "sim:paper?seed=92&sessions=20&seconds=0.5"
-STRANGERS = "sim:strangers?seed=92&sessions=32&seconds=0.5"
+CLEAN = "sim:paper?seed=102&sessions=20&seconds=0.5"
+STRANGERS = "sim:strangers?seed=102&sessions=32&seconds=0.5"
 SETS = {
     "clean": [CLEAN, STRANGERS],
-    "field": ["sim:paper?seed=93&sessions=60&seconds=0.5&env=field"],
-    "lookalikes": [CLEAN, "sim:lookalikes?seed=92&sessions=5&seconds=0.5"],
-    "background": ["sim:background?seed=92&sessions=800&seconds=0.5"],
+    "field": ["sim:paper?seed=103&sessions=120&seconds=0.5&env=field"],
+    "lookalikes": [CLEAN, "sim:lookalikes?seed=102&sessions=5&seconds=0.5"],
+    "background": ["sim:background?seed=102&sessions=800&seconds=0.5"],
 }
-ZIGBEE = ["sim:background+zigbee?seed=92&sessions=400&seconds=0.5"]
+ZIGBEE = ["sim:background+zigbee?seed=102&sessions=400&seconds=0.5"]
 WITHOUT_ZIGBEE = [
     "sim:demo?sessions=12&seconds=1",
     "sim:background?sessions=12&seconds=1&neighbours=wifi,bluetooth,ble",
@@ -76,7 +76,7 @@ def right(found: dict[str, Counter[str]]) -> float:
 def enrolments(model: lumen_rf.Model, folder: Path) -> None:
     """Each stranger in turn, from 3 s of one session."""
     print(f"Before enrolling, old classes: {right(answers(model, CLEAN)):.3f}")
-    for entry in load_catalog(["sim:strangers?seed=94&sessions=1&seconds=3&state=hovering"]):
+    for entry in load_catalog(["sim:strangers?seed=104&sessions=1&seconds=3&state=hovering"]):
         began = time.monotonic()
         try:
             lumen_rf.enroll(model, entry.label, entry.location, folder / "enrolled.onnx", force=True)
@@ -93,7 +93,7 @@ def pairs(model: lumen_rf.Model) -> None:
     """Two trained links at once."""
     names = ",".join("+".join(pair) for pair in combinations(PAIRED, 2))
     outcomes: Counter[str] = Counter()
-    for name, found in answers(model, f"sim:{names}?seed=92&sessions=4&seconds=0.5").items():
+    for name, found in answers(model, f"sim:{names}?seed=102&sessions=4&seconds=0.5").items():
         for answer, count in found.items():
             either = answer in map(link_of, name.split("+"))
             outcomes[

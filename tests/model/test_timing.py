@@ -29,7 +29,7 @@ def drawn(starts, length=7, width=6, wifi=(), segments=3, channel=None):
 
 
 def test_a_clock_counts_for_a_link_though_most_turns_are_out_of_band():
-    assert timing_odds(*drawn(STEADY)) == 5
+    assert timing_odds(*drawn(STEADY)) == 7
 
 
 def test_the_clock_of_a_mouse_or_of_a_ble_connection_counts_neither_way():
@@ -61,7 +61,7 @@ def test_the_repeats_that_stretch_a_short_recording_are_no_clock():
 
 
 def test_a_deep_window_is_judged_by_its_newest_segments():
-    assert timing_odds(*drawn(SPORADIC + [5 * ROWS + start for start in STEADY], segments=8)) == 5
+    assert timing_odds(*drawn(SPORADIC + [5 * ROWS + start for start in STEADY], segments=8)) == 7
 
 
 @given(period=st.floats(20, 120), second=st.floats(0.25, 0.45), seed=st.integers(0, 999))

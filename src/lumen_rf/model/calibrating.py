@@ -36,7 +36,7 @@ _CLOCKED = 0.1
 """A class keeps a clock if its windows' timing averages more. A stray Bluetooth packet's gives less."""
 _STORED_SKIES = 1500
 """The background windows that a model file keeps, at 64 bytes each: those most like links."""
-_PRESENCE, _AS_STRANGER, _NOVELTY = 5.5, (6.8, 7.2), (1.7, 1.9)
+_PRESENCE, _AS_STRANGER, _NOVELTY = 5.5, (6.0, 7.2), (1.7, 1.9)
 """A few validation sessions can put a threshold anywhere, so a field network's are kept to what works."""
 _LEAST_AS_TRAINED = ((5, 14), (5.5, 3.0))
 """Two numbers of classes, and what each class then needs. Of few, each has better odds against any sky."""

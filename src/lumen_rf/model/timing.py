@@ -27,8 +27,8 @@ _PERIODS = np.geomspace(25, 128, 2500, dtype=np.float32)
 """In rows, or 5 to 25 ms, by steps that slip one row in three segments. Multiples cover other periods."""
 _TOLERANCE_ROWS, _STRAYS = 1.6, 0.15
 """How far a packet may be off its turn, and the share that are someone else's."""
-_EVEN, _WEIGHT, _BOUNDS = 3.0, 1.5, (-8.0, 5.0)
-"""Odds are the log ratio's excess over the first, which sporadic packets pass once in 20 at most."""
+_EVEN, _WEIGHT, _BOUNDS = 3.5, 1.5, (-10.0, 7.0)
+"""Odds are the log ratio's excess over the first, which sporadic packets pass once in 30 at most."""
 _CLEAR_VIEW = (0.3, 0.8)
 """Neighbours hide a clock, so its lack counts only as the packets make up this much of all busy cells."""
 _BLUETOOTH_S, _IN_STEP = 1.25e-3, 0.6
