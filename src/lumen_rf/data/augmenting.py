@@ -19,8 +19,11 @@ from lumen_rf.features.waterfall import LEVELS, ROWS, SHARE_CELL, encode
 from lumen_rf.sources.base import Block, SourceInfo
 
 _CHANNELS = 1024
-_WEAKEST_DB = -6.0
-"""The lowest burst power, over the whole band's noise, to which a link is turned down."""
+_WEAKEST_DB, _AMPLE_SAMPLES = -6.0, 2e6
+"""The lowest burst power, over the whole band's noise, to which a link is turned down in so long a segment.
+
+With fewer samples the limit rises as their square root falls, or a class would be learned from mere noise.
+"""
 _SLIVER_SHARE = 0.12
 """Of the layers of background, those that the band's edge cuts to a sliver."""
 _COLLISION_SHARE = 0.18
@@ -54,6 +57,7 @@ class Mixer:
             front_end, SourceInfo("noise", "cf32_le", front_end.sample_rate_hz), repeatable=True
         )
         self._samples, self._framing = extractor.segment_samples, extractor.framing
+        self._weakest_db = _WEAKEST_DB + 5 * np.log10(max(_AMPLE_SAMPLES / self._samples, 1))
         rng = np.random.default_rng(0)
         drawn = (Block(rng.standard_normal((self._samples, 2), np.float32), 0) for _ in range(3))
         self._noise = np.concatenate([extractor(block).spectra.cells for block in drawn])
@@ -98,12 +102,18 @@ class Mixer:
         burst_db = 10 * np.log10(max(np.partition(by_row, -4)[-4:].mean(), 1e-3))
         shifts = [_shift(rng, by_band)] if is_link else _neighbour_shifts(rng, by_band)
         for shift in shifts:
-            gain_db = _link_gain_db(rng, burst_db) if is_link else _neighbour_gain_db(rng, burst_db)
+            gain_db = self._link_gain_db(rng, burst_db) if is_link else _neighbour_gain_db(rng, burst_db)
             across = self._ripples[rng.integers(_CHANNELS)] * np.float32(10 ** (gain_db / 10))
             along = self._fades[rng.integers(_CHANNELS)]
             if is_link and rng.random() < 0.05:
                 along = along * _partly(rng, by_row)
             _add_layer(coded, LEVELS, shift, across, along, power, own_noise)
+
+    def _link_gain_db(self, rng: np.random.Generator, burst_db: float) -> float:
+        if rng.random() < 0.15:
+            return 0.0
+        highest_db = min(burst_db, self._weakest_db + 18) if rng.random() < 0.75 else burst_db
+        return min(0, self._weakest_db + rng.random() * (highest_db - self._weakest_db) - burst_db)
 
     def _continuous(self, rng: np.random.Generator) -> NDArray[np.float32]:
         """A wide link that never pauses, and has no structure but its edges."""
@@ -169,13 +179,6 @@ def cut(rng: np.random.Generator, window: Window, place: int | None = None) -> N
     by_row = _margins(rows, LEVELS)[0]
     keeps_signal = by_row[start : start + ROWS].sum() >= 0.2 * by_row.reshape(2, ROWS)[own - first].sum()
     return rows[start : start + ROWS] if keeps_signal else pair[own - first]
-
-
-def _link_gain_db(rng: np.random.Generator, burst_db: float) -> float:
-    if rng.random() < 0.15:
-        return 0.0
-    highest_db = min(burst_db, 12) if rng.random() < 0.75 else burst_db
-    return min(0, _WEAKEST_DB + rng.random() * (highest_db - _WEAKEST_DB) - burst_db)
 
 
 def _neighbour_gain_db(rng: np.random.Generator, burst_db: float) -> float:
