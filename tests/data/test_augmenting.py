@@ -85,6 +85,19 @@ def test_some_receivers_show_a_loud_link_faintly_in_the_mirror(tmp_path):
     assert 23 < np.median(images) < 45
 
 
+@pytest.mark.parametrize("rate_hz", [250e3, 2.56e6, 20e6])
+def test_a_wide_link_is_turned_down_equally_near_to_vanishing_at_every_rate(tmp_path, rate_hz):
+    front_end, samples = FrontEnd("waterfall", rate_hz, 128), round(0.1 * rate_hz)
+    link = keyed(band(samples, 0.5, level=0.1), rate_hz, 10e-3, 50e-3)
+    save(tmp_path / "link" / f"s_{rate_hz / 1e3:.0f}k.cf32", link + noise(samples, level=0.001))
+    (window,) = screened_windows([Stretch.whole(*features_of(load_catalog([tmp_path]), front_end))], 1)
+    mixer = Mixer(front_end)
+    shares = [mixer.mix(np.random.default_rng(seed), Cast([window], [])).share.max() for seed in range(200)]
+    faint = np.quantile(shares, 0.05)
+    over_noise = 0.3 * faint / (1 - faint)
+    assert 700 < over_noise * np.sqrt(samples) < 1400
+
+
 def test_a_lottery_follows_its_weights_and_never_draws_one_of_0():
     lottery, rng = Lottery("abcd", (0, 1, 3, 0)), np.random.default_rng(0)
     drawn = "".join(lottery.draw(rng) for _ in range(4000))

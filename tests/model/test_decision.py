@@ -77,6 +77,30 @@ def test_the_lack_of_a_clock_counts_only_against_a_class_that_keeps_one(card, cl
     assert Decider(card)(replace(decided(card, (2, 2, 2)).evidence, timing=-8)).status == status
 
 
+@pytest.mark.parametrize(
+    ("is_field", "odds", "embedding", "nearest"),
+    [
+        (True, 9, [1, 0.2], "varied"),
+        (True, 9, NEAR, "toy"),
+        (True, 0, [1, 0.2], "toy"),
+        (False, 9, [1, 0.2], "toy"),
+    ],
+)
+def test_a_plain_link_far_outside_a_tight_class_goes_to_a_varied_one(
+    card, is_field, odds, embedding, nearest
+):
+    varied = Prototypes(label="varied", centers=np.array([[0.9, 0.4]]), radius=0.2)
+    calibration = card.calibration.model_copy(update={"trained": [*card.calibration.trained, varied]})
+    card = card.model_copy(
+        update={"classes": ["toy", "varied"], "calibration": calibration, "stranger_logit": is_field}
+    )
+    outputs = [Outputs(np.float32([[odds, odds - 2, 0, -9]]), np.float32([embedding]))] * 3
+    decision = Decider(card)(pool(card, [], outputs, [True] * 3))
+    assert decision.nearest == nearest
+    if decision.status == "known":
+        assert decision.confidence == pytest.approx(0.88 if nearest == "toy" else 0.12, abs=0.01)
+
+
 odds = st.tuples(*[st.floats(-40, 40)] * 3)
 
 

@@ -17,7 +17,7 @@ from lumen_rf.data.sky import Sky
 from lumen_rf.data.split import Stretch
 from lumen_rf.data.windows import Window, at_most, screened_windows
 from lumen_rf.model.card import Calibration, Prototypes
-from lumen_rf.model.decision import EVEN_ODDS, Evidence, novelty
+from lumen_rf.model.decision import EVEN_ODDS, Evidence, likeliest
 from lumen_rf.model.listening import as_recorded, in_pairs, in_the_field
 from lumen_rf.model.model import Model
 from lumen_rf.model.prototypes import centers_of, distances_to, embeddings, enrolled_prototypes, whitening
@@ -107,14 +107,15 @@ def calibrate(classes: Sequence[str], heard: Heard, taught_neighbours: bool) -> 
     )
     radii = np.exp((spreads + spreads.mean()) / 2)  # A class's few sessions tell only half of its spread.
 
+    def matches(windows: Sequence[Evidence]) -> list[tuple[int, float]]:
+        points = embeddings(windows).reshape(-1, len(matrix)) @ matrix
+        remoteness = np.stack([distances_to(at, points) for at in centers], 1) / radii
+        return [
+            likeliest(each, row, taught_neighbours) for each, row in zip(windows, remoteness, strict=True)
+        ]
+
     def novelties(groups: Sequence[Sequence[Evidence]]) -> NDArray:
-        tops = [(each, each.scores.argmax()) for group in groups for each in group]
-        return np.array(
-            [
-                novelty(each, distances_to(centers[top], each.embedding[None] @ matrix)[0], radii[top])
-                for each, top in tops
-            ]
-        )
+        return np.array([novelty for group in groups for _, novelty in matches(group)])
 
     clean, field, strange = novelties(heard.clean), novelties(heard.field), novelties(heard.strangers)
     threshold = max(
@@ -142,7 +143,7 @@ def calibrate(classes: Sequence[str], heard: Heard, taught_neighbours: bool) -> 
         timings = (fmean(each.timing for each in group) for group in checked)
         clocked = [label for label, timing in zip(classes, timings, strict=True) if timing > _CLOCKED]
         calibration = calibration.model_copy(update={"clocked": clocked})
-        return _bounded(calibration, heard.background, novelties([heard.background]))
+        return _bounded(calibration, heard.background, matches(heard.background))
     loud = [each for each in heard.background if each.presence > calibration.presence_threshold]
     neighbours = [enrolled_prototypes(BACKGROUND, loud, calibration)] if loud else []
     return calibration.model_copy(update={"enrolled": neighbours})
@@ -155,14 +156,16 @@ def _grouped(windows: Sequence[Window], key: Callable[[Window], str]) -> dict[st
     return groups
 
 
-def _bounded(calibration: Calibration, background: Sequence[Evidence], novelties: NDArray) -> Calibration:
+def _bounded(
+    calibration: Calibration, background: Sequence[Evidence], matches: Sequence[tuple[int, float]]
+) -> Calibration:
     """The thresholds of a network that knows background.
 
     A class that looks like background, as a drone on ordinary Wi-Fi does, must be heard more surely.
     """
     threshold = float(np.clip(calibration.novelty_threshold, *_NOVELTY))
+    tops, novelties = map(np.array, zip(*matches, strict=True))
     presence, familiar = np.array([each.presence for each in background]), novelties <= threshold
-    tops = np.array([each.scores.argmax() for each in background])
     as_trained, as_stranger, timing = np.array(
         [(e.as_trained, e.as_stranger, e.timing) for e in background]
     ).T

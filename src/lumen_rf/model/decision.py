@@ -27,6 +27,8 @@ _IN_DOUBT = (0.0, 20.0)
 """The odds between which timing can turn a verdict, and so is worth testing."""
 _MARGINAL, _CLEAR = 5.5, 3.0
 """Busy skies reach the first presence for seconds on end, but seldom the second more."""
+_REMOTENESS_WEIGHT = 2.0
+"""A network's scores are arbitrary for a signal unlike any that it met, so a class's prototypes count too."""
 _FAINT_REACH = 2.5
 """Near background, a wide class has prototypes close to any faint link, so an enrolled one gets a start."""
 
@@ -128,9 +130,14 @@ def _log_sum(logits: NDArray) -> float:
     return logits.max() + np.log(np.sum(np.exp(logits - logits.max())))
 
 
-def novelty(evidence: Evidence, distance: float, radius: float) -> float:
-    """How far a window is from its class, and how much the network itself takes it for a stranger."""
-    return math.log(distance / radius) + _STRANGER_WEIGHT * max(evidence.stranger, _LEAST_STRANGE)
+def likeliest(evidence: Evidence, remoteness: NDArray, is_field: bool) -> tuple[int, float]:
+    """A window's class and its novelty. `remoteness` is its distance from each class, over the usual one.
+
+    The paper's networks choose by score alone, as does a faint window, which is far from every tight class.
+    """
+    weight = _REMOTENESS_WEIGHT if is_field and evidence.presence > _MARGINAL else 0.0
+    top = int((evidence.scores - weight * remoteness).argmax())
+    return top, math.log(remoteness[top]) + _STRANGER_WEIGHT * max(evidence.stranger, _LEAST_STRANGE)
 
 
 class _Match(NamedTuple):
@@ -156,13 +163,15 @@ class Decider:
         groups = [*calibration.trained, *calibration.enrolled]
         self._whitening = calibration.whitening.astype(np.float64)
         self._centers = np.concatenate([group.centers for group in groups]).astype(np.float64)
+        self._radii = np.array([group.radius for group in calibration.trained])
         self._starts = np.cumsum([0] + [len(group.centers) for group in groups[:-1]])
 
     def __call__(self, evidence: Evidence) -> Decision:
         calibration = self.card.calibration
-        distances = _distances(evidence.embedding, self._whitening, self._centers, self._starts).tolist()
-        match, site = self._trained(evidence, distances), math.inf
-        for group, distance in zip(calibration.enrolled, distances[len(calibration.trained) :], strict=True):
+        distances = _distances(evidence.embedding, self._whitening, self._centers, self._starts)
+        trained = len(self._radii)
+        match, site = self._trained(evidence, distances[:trained]), math.inf
+        for group, distance in zip(calibration.enrolled, distances[trained:].tolist(), strict=True):
             if group.label != BACKGROUND:
                 match = self._or_enrolled(match, group, distance, evidence.presence)
             elif distance <= group.radius:
@@ -185,15 +194,17 @@ class Decider:
         clearance = max((presence - max(needed, _MARGINAL)) / _CLEAR, sureness, 0.0)
         return Decision(status, match.label, confidence, match.novelty, evidence, clearance)
 
-    def _trained(self, evidence: Evidence, distances: list[float]) -> _Match:
+    def _trained(self, evidence: Evidence, distances: NDArray) -> _Match:
         calibration, scores = self.card.calibration, evidence.scores.tolist()
-        top = scores.index(max(scores))
-        strangeness = novelty(evidence, distances[top], calibration.trained[top].radius)
-        confidence = 1 / sum(math.exp((score - scores[top]) / calibration.temperature) for score in scores)
+        top, strangeness = likeliest(evidence, distances / self._radii, self.card.stranger_logit)
+        best = max(scores)
+        odds = [math.exp((score - best) / calibration.temperature) for score in scores]
         label, known = self.card.classes[top], strangeness <= calibration.novelty_threshold
         needed = calibration.presence_thresholds.get(label, calibration.presence_threshold)
         presence = evidence.as_trained + evidence.timing * (label in calibration.clocked)
-        return _Match(label, distances[top], strangeness, known, confidence, presence, needed)
+        return _Match(
+            label, float(distances[top]), strangeness, known, odds[top] / sum(odds), presence, needed
+        )
 
     def _or_enrolled(self, match: _Match, group: Prototypes, distance: float, presence: float) -> _Match:
         """The better of a match and an enrolled class, which the network may take for either kind of link."""
