@@ -26,7 +26,7 @@ CLEAN = "sim:paper?seed=102&sessions=20&seconds=0.5"
 STRANGERS = "sim:strangers?seed=102&sessions=32&seconds=0.5"
 SETS = {
     "clean": [CLEAN, STRANGERS],
-    "field": ["sim:paper?seed=103&sessions=120&seconds=0.5&env=field"],
+    "field": ["sim:paper?seed=105&sessions=120&seconds=0.5&env=field"],
     "lookalikes": [CLEAN, "sim:lookalikes?seed=102&sessions=5&seconds=0.5"],
     "background": ["sim:background?seed=102&sessions=800&seconds=0.5"],
 }

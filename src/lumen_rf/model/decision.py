@@ -27,8 +27,11 @@ _IN_DOUBT = (0.0, 20.0)
 """The odds between which timing can turn a verdict, and so is worth testing."""
 _MARGINAL, _CLEAR = 5.5, 3.0
 """Busy skies reach the first presence for seconds on end, but seldom the second more."""
-_REMOTENESS_WEIGHT = 2.0
-"""A network's scores are arbitrary for a signal unlike any that it met, so a class's prototypes count too."""
+_REMOTENESS_WEIGHT, _PLAIN = 2.0, 40.0
+"""A network's scores are arbitrary for a signal unlike any that it met, so a class's prototypes count too.
+
+They count in full from this presence up. A faint window is far from every tight class, even its own.
+"""
 _FAINT_REACH = 2.5
 """Near background, a wide class has prototypes close to any faint link, so an enrolled one gets a start."""
 
@@ -133,9 +136,9 @@ def _log_sum(logits: NDArray) -> float:
 def likeliest(evidence: Evidence, remoteness: NDArray, is_field: bool) -> tuple[int, float]:
     """A window's class and its novelty. `remoteness` is its distance from each class, over the usual one.
 
-    The paper's networks choose by score alone, as does a faint window, which is far from every tight class.
+    The paper's networks choose by score alone, as they do in the paper.
     """
-    weight = _REMOTENESS_WEIGHT if is_field and evidence.presence > _MARGINAL else 0.0
+    weight = _REMOTENESS_WEIGHT * min(evidence.presence / _PLAIN, 1) if is_field else 0.0
     top = int((evidence.scores - weight * remoteness).argmax())
     return top, math.log(remoteness[top]) + _STRANGER_WEIGHT * max(evidence.stranger, _LEAST_STRANGE)
 
