@@ -169,10 +169,12 @@ def test_a_card_that_holds_no_skies_still_enrols_a_link_that_is_heard(starter, t
     assert lumen_rf.load_model(tmp_path / "m.onnx").card.calibration.enrolled[0].sure_radius == 0
 
 
-@pytest.mark.parametrize("kind", ["wifi", "bluetooth", "ble"])
-def test_a_neighbour_cannot_be_enrolled_as_a_link(starter, tmp_path, kind):
+@pytest.mark.parametrize(
+    ("kind", "seed"), [("wifi", 0), ("bluetooth", 0), ("bluetooth", 2), ("ble", 0), ("ble", 5), ("mouse", 0)]
+)
+def test_a_neighbour_cannot_be_enrolled_as_a_link(starter, tmp_path, kind, seed):
     with pytest.raises(lumen_rf.LumenError, match="cannot be told from background"):
-        lumen_rf.enroll(starter, "x", f"sim:{kind}?seconds=1", tmp_path / "m.onnx")
+        lumen_rf.enroll(starter, "x", f"sim:{kind}?seconds=1&seed={seed}", tmp_path / "m.onnx")
 
 
 def test_enrolling_says_when_the_class_is_an_existing_one(cli, tmp_path):

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from statistics import fmean
 
+import numpy as np
+
 from lumen_rf.data.augmenting import Mixer
 from lumen_rf.data.entry import BACKGROUND, Entry
 from lumen_rf.data.preparing import features_of
@@ -30,8 +32,11 @@ log = logging.getLogger(__name__)
 
 _MOST_WINDOWS = 3000
 _DISTURBED_WINDOWS = 120
-_LEAST_SURE = 0.4
-"""A link's other sessions lie out to this share of its radius, so background must lie beyond."""
+_LEAST_SURE = ((1, 5), (0.7, 0.4))
+"""Two presences with timing, and at each the share of a faint link's radius that must be free of background.
+
+Its other sessions reach the second share. Bluetooth can leave half free, so less evidence needs more room.
+"""
 
 
 @dataclass(frozen=True)
@@ -104,7 +109,8 @@ def _faint_link(label: str, heard: list[Evidence], calibration: Calibration) -> 
     points = embeddings(heard) @ calibration.whitening
     spread = distances_to(points.mean(0, keepdims=True), points).max()
     suspected = fmean(each.presence for each in heard) > EVEN_ODDS
-    return heard if suspected and max(spread, _LEAST_SURE * group.radius) < group.sure_radius else []
+    least_sure = np.interp(fmean(each.presence + each.timing for each in heard), *_LEAST_SURE)
+    return heard if suspected and max(spread, least_sure * group.radius) < group.sure_radius else []
 
 
 def _with_class(card: Card, label: str, examples: list[Evidence], simulated: bool) -> Card:
