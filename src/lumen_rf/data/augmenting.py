@@ -24,6 +24,8 @@ _WEAKEST_DB, _AMPLE_SAMPLES = -6.0, 2e6
 
 With fewer samples the limit rises as their square root falls, or a class would be learned from mere noise.
 """
+_WEAK_RANGE_DB = 18.0
+"""Most links are turned down to within this much of the limit."""
 _SLIVER_SHARE = 0.12
 """Of the layers of background, those that the band's edge cuts to a sliver."""
 _COLLISION_SHARE = 0.18
@@ -112,7 +114,7 @@ class Mixer:
     def _link_gain_db(self, rng: np.random.Generator, burst_db: float) -> float:
         if rng.random() < 0.15:
             return 0.0
-        highest_db = min(burst_db, self._weakest_db + 18) if rng.random() < 0.75 else burst_db
+        highest_db = min(burst_db, self._weakest_db + _WEAK_RANGE_DB) if rng.random() < 0.75 else burst_db
         return min(0, self._weakest_db + rng.random() * (highest_db - self._weakest_db) - burst_db)
 
     def _continuous(self, rng: np.random.Generator) -> NDArray[np.float32]:
