@@ -8,6 +8,8 @@ from typing import Any, TypeVar, cast
 
 import numba
 
+from lumen_rf.machine_code import CodeCache
+
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _FAST_MATH = {"reassoc", "contract", "arcp", "nsz", "afn"}
@@ -25,7 +27,7 @@ if _BLAS not in sys.modules:
 
 def compiled(function: Function, fastmath: bool | set[str] = _FAST_MATH) -> Function:
     """Compile on first use, and run without the GIL. The result is kept, if there is a folder to write in."""
-    dispatcher = numba.njit(nogil=True, fastmath=fastmath, error_model="numpy")(function)
+    dispatcher: Any = numba.njit(nogil=True, fastmath=fastmath, error_model="numpy")(function)
     with suppress(RuntimeError):
-        dispatcher.enable_caching()
+        dispatcher._cache = CodeCache(function)
     return cast(Function, dispatcher)

@@ -1,7 +1,6 @@
 """Random numbers and trigonometry that the compiler can vectorise.
 
 Each random number is a hash of a key and a counter, so any stretch of a scene can be made on its own.
-Numba's cache does not notice changes here from the modules that inline these: clear `__pycache__`.
 """
 
 from functools import partial
