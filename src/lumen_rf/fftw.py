@@ -35,16 +35,12 @@ _planner = threading.Lock()
 _library.fftwf_plan_many_dft.restype = ctypes.c_void_p
 _library.fftwf_set_timelimit(ctypes.c_double(_PLANNING_LIMIT_S))
 
-execute = _library.fftwf_execute_dft
-"""execute(plan, input address, output address). Threads may share a plan."""
-execute.restype = None
-execute.argtypes = [ctypes.c_size_t] * 3
+llvmlite.binding.add_symbol("lumen_rf_fft", ctypes.cast(_library.fftwf_execute_dft, ctypes.c_void_p).value)
+execute: Any = types.ExternalFunction("lumen_rf_fft", types.void(types.uintp, types.uintp, types.uintp))
+"""execute(plan, input address, output address), for compiled code only. Threads may share a plan.
 
-llvmlite.binding.add_symbol("lumen_rf_fft", ctypes.cast(execute, ctypes.c_void_p).value)
-execute_compiled: Any = types.ExternalFunction(
-    "lumen_rf_fft", types.void(types.uintp, types.uintp, types.uintp)
-)
-"""The same, for compiled code. It is linked by name, so that the code can be kept on disk."""
+It is linked by name, so that the code can be kept on disk.
+"""
 
 
 def buffer(size: int) -> NDArray[np.float32]:

@@ -205,7 +205,7 @@ def _transform(
             for offset in range(0, ahead, LINE_BYTES):
                 prefetch(origin + start * width + np.uint64(2 * ahead + offset))
             left = row_ends[row] - frame
-            fftw.execute_compiled(plan, source, targets[left & 1])
+            fftw.execute(plan, source, targets[left & 1])
             if left & 1:  # Two frames at a time halve the stores, which are what this loop waits for.
                 for i in range(length):
                     squares[i] += even[i] * even[i] + odd[i] * odd[i]

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lumen_rf import fftw
+from lumen_rf.compiled import compiled
 
 BATCH_SAMPLES = 8192
 
@@ -40,19 +41,23 @@ def rows(name: str, count: int, size: int) -> NDArray[np.float32]:
     return scratch(name, -(-count // batch) * batch * 2 * size).reshape(-1, 2 * size)
 
 
+def batch_plan(size: int, inverse: bool) -> int:
+    """FFTW's plan for one batch of rows."""
+    return fftw.plan(size, _batch(size), inverse, measured=False)
+
+
 def transform(source: NDArray[np.float32], inverse: bool) -> NDArray[np.float32]:
     """The unscaled FFT of each of `rows`, in scratch memory."""
     size = source.shape[1] // 2
-    batch = _batch(size)
     target = rows("transformed", len(source), size)
-    plan, before, after = (
-        fftw.plan(size, batch, inverse, measured=False),
-        source.ctypes.data,
-        target.ctypes.data,
-    )
-    for offset in range(0, source.nbytes, batch * source.strides[0]):
-        fftw.execute(plan, before + offset, after + offset)
+    _in_batches(batch_plan(size, inverse), _batch(size), source, target)
     return target
+
+
+@compiled
+def _in_batches(plan: int, batch: int, source: NDArray, target: NDArray) -> None:
+    for first in range(0, len(source), batch):
+        fftw.execute(plan, source[first].ctypes.data, target[first].ctypes.data)
 
 
 FAST_SIZES = np.unique(np.outer(2 ** np.arange(2, 21), [1, 3, 5, 7, 9, 13, 15, 21, 25, 27, 45, 75, 125]))

@@ -7,6 +7,7 @@ import numpy as np
 from numpy import float32 as f32
 from numpy.typing import NDArray
 
+from lumen_rf import fftw
 from lumen_rf.sim import fft
 from lumen_rf.sim.draws import chance_of, key_of
 from lumen_rf.sim.fastmath import cos_sin, hash32, hash64, kernel, rayleigh
@@ -27,7 +28,8 @@ GAIN_RANGE_DB = (26.0, 76.0)
 """As on a B210, the floor is flat below the first, and more than the second cannot be had."""
 LOUDEST_FLOOR_DBFS = -40.0
 FLAT_SHARE = 0.75
-SAMPLES_AT_ONCE = 32_768
+SAMPLES_AT_ONCE = 262_144
+"""Rendered in one call. After each call, threads queue for the GIL."""
 
 
 @kernel
@@ -80,6 +82,19 @@ def _convert(
             im = min(max(wave[2 * i] * iq + wave[2 * i + 1] * qq + dc_q, low), high)
             target[2 * i] = (np.rint(re) if whole else re) * step
             target[2 * i + 1] = (np.rint(im) if whole else im) * step
+
+
+@kernel
+def _receive(
+    out: NDArray, first: int, hearing: tuple, plan: int, bins: NDArray, frames: NDArray, converting: tuple
+) -> None:
+    """Take a few frames at a time through every step, which keeps them in the CPU's cache."""
+    hop = bins.shape[1] - bins.shape[1] // OVERLAP
+    for done in range(0, len(out) // hop, len(bins)):
+        count = min(len(bins), len(out) // hop - done)
+        _hear(bins[:count], first + done, *hearing)
+        fftw.execute(plan, bins.ctypes.data, frames.ctypes.data)
+        _convert(out[done * hop :], frames[:count], *converting)
 
 
 def _floor_dbfs(scene: Scene) -> float:
@@ -149,41 +164,29 @@ class Receiver:
         self._front = np.array([*mixer, -counts, counts - self._whole, step], f32)
 
     def _render(self, out: NDArray) -> None:
-        """Fill `out` with the next batch of frames."""
-        air = self._air
-        needed_s = ((self._frame + self._batch) * self._hop + air.size) / air.rate_hz
-        while FIRST_S + self._tick * TICK_S < needed_s:
+        """Fill `out` with the next frames: a whole number of them, and at most a batch."""
+        air, stop = self._air, self._frame + len(out) // self._hop
+        while FIRST_S + self._tick * TICK_S < (stop * self._hop + air.size) / air.rate_hz:
             for transmitter in self._transmitters:
                 transmitter.send(self._tick)
             self._tick += 1
-        bins = fft.rows("frames", self._batch, air.size)
-        _hear(
-            bins[: self._batch],
+        _receive(
+            out.reshape(-1),
             self._frame,
-            air.spectra,
-            air.used,
-            self._key,
-            self._signal_gain,
-            self._noise_gain,
+            (air.spectra, air.used, self._key, self._signal_gain, self._noise_gain),
+            fft.batch_plan(air.size, inverse=True),
+            fft.rows("frames", 1, air.size),
+            fft.rows("transformed", 1, air.size),
+            (self._tail, self._window, self._front, self._whole),
         )
-        frames = fft.transform(bins, inverse=True)[: self._batch]
-        _convert(out.reshape(-1), frames, self._tail, self._window, self._front, self._whole)
-        self._frame += self._batch
+        self._frame = stop
 
     def read(self, count: int) -> NDArray:
         """The next samples, shape (count, 2), in memory of their own."""
-        out = np.empty((count, 2), self._dtype)
-        batch = self._batch * self._hop
-        done = 0
-        while done < count:
-            if not len(self._ready):
-                if count - done >= batch:
-                    self._render(out[done : done + batch])
-                    done += batch
-                    continue
-                self._ready = np.empty((batch, 2), self._dtype)
-                self._render(self._ready)
-            taken, self._ready = self._ready[: count - done], self._ready[count - done :]
-            out[done : done + len(taken)] = taken
-            done += len(taken)
-        return out
+        held, batch = len(self._ready), self._batch * self._hop
+        out = np.empty((count + (held - count) % self._hop, 2), self._dtype)
+        out[:held] = self._ready
+        for done in range(held, len(out), batch):
+            self._render(out[done : done + batch])
+        self._ready = out[count:].copy()
+        return out[:count]
