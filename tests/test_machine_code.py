@@ -83,3 +83,10 @@ def test_code_that_a_power_cut_left_short_is_compiled_again(package):
 def test_loops_run_where_their_code_cannot_be_written(package):
     no_room = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))"
     assert call(package, "int8", no_room + CALL) == "-2 compiled"
+
+
+def test_kept_code_makes_arrays_without_the_memory_that_compiling_takes(package):
+    (package / "caller.py").write_text(CALLER.replace("values[0] + STEP", "values.repeat(2)"))
+    script = CALL + "print('numba.cpython.printimpl' in sys.modules)"
+    assert call(package, "int8", script).splitlines() == ["[-2 -2] compiled", "True"]
+    assert call(package, "int8", script).splitlines() == ["[-2 -2] loaded", "False"]
